@@ -1,0 +1,35 @@
+package dev.pghush.core.count;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Bounds the combinations of label values that come from traffic: the first so many keep their names. */
+public final class LabelSets {
+    /** The value of each label of a combination past the limit. */
+    public static final String OTHER = "_other";
+
+    private final Set<List<String>> admitted = ConcurrentHashMap.newKeySet();
+    private final AtomicInteger room;
+
+    /** Makes room for this many combinations. */
+    public LabelSets(int limit) {
+        room = new AtomicInteger(limit);
+    }
+
+    /** Whether this combination may be used, now and from now on. */
+    public boolean admit(String first, String second) {
+        List<String> set = List.of(first, second);
+        if (admitted.contains(set)) {
+            return true;
+        }
+        if (room.getAndUpdate(left -> Math.max(0, left - 1)) == 0) {
+            return admitted.contains(set);
+        }
+        if (!admitted.add(set)) {
+            room.incrementAndGet();
+        }
+        return true;
+    }
+}

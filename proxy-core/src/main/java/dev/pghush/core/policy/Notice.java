@@ -1,0 +1,22 @@
+package dev.pghush.core.policy;
+
+import org.jspecify.annotations.Nullable;
+
+/** One NoticeResponse. It is a reused view: neither it nor its texts may be kept beyond the call that gave it. */
+public interface Notice {
+    /** The notice's level. */
+    Severity severity();
+
+    /** Who wrote it. A warning that does not say counts as the server's. */
+    Source source();
+
+    /** Its size on the wire, type byte and length included. */
+    int wireBytes();
+
+    /** A field's text as far as it was seen, or null if it was not seen. */
+    @Nullable
+    CharSequence text(Field field);
+
+    /** What a field weighs on the wire as far as it was seen, or 0 if it was not seen. */
+    int wireBytes(Field field);
+}

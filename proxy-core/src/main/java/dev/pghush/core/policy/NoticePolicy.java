@@ -1,0 +1,14 @@
+package dev.pghush.core.policy;
+
+import java.util.Optional;
+
+/** Decides the fate of notices. One instance serves all threads. */
+public interface NoticePolicy {
+    /** Starts to judge a session. It is called on the thread that will make all of that session's calls. */
+    SessionPolicy open(SessionView session);
+
+    /** The {@code client_min_messages} to ask the server for on behalf of a new session, if any. */
+    default Optional<Severity> mute(SessionIdentity identity) {
+        return Optional.empty();
+    }
+}

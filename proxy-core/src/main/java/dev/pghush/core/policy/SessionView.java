@@ -1,0 +1,22 @@
+package dev.pghush.core.policy;
+
+import org.jspecify.annotations.Nullable;
+
+/** What a policy may know of a session at the moment of a notice. */
+public interface SessionView {
+    /** Whose session it is. The same instance is returned until the application name changes. */
+    SessionIdentity identity();
+
+    /** Whether the server has accepted the user. Until then, the identity is only a claim. */
+    boolean authenticated();
+
+    /** Where the session stands. */
+    Phase phase();
+
+    /** A number that changes whenever a statement ends. */
+    long statementNumber();
+
+    /** The start of the SQL that is probably running, literals included, or null if it is not known. */
+    @Nullable
+    String statement();
+}

@@ -1,0 +1,19 @@
+package dev.pghush.core.policy;
+
+import java.util.Locale;
+
+/** The level of a notice, from its untranslated severity field. */
+public enum Severity {
+    DEBUG,
+    LOG,
+    INFO,
+    NOTICE,
+    WARNING,
+    /** The notice names no level, or one that PostgreSQL does not send. */
+    OTHER;
+
+    /** The name as configuration and metrics spell it. */
+    public String label() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

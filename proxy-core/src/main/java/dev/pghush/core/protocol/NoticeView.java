@@ -1,0 +1,177 @@
+package dev.pghush.core.protocol;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Source;
+import io.netty.buffer.ByteBuf;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CodingErrorAction;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the fields of a NoticeResponse, or of an ErrorResponse, which has the same layout. One instance serves notice
+ * after notice, and decodes a field only when it is asked for. It takes any bytes: a field that is cut off ends there.
+ */
+public final class NoticeView implements Notice {
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final Severity[] LEVELS = {
+        Severity.NOTICE, Severity.WARNING, Severity.INFO, Severity.LOG, Severity.DEBUG
+    };
+    private static final byte[][] LEVEL_NAMES = ascii(Stream.of(LEVELS).map(Severity::name));
+
+    /** The C functions through which PL/pgSQL, PL/Python, PL/Perl and PL/Tcl send a user's message. */
+    private static final byte[][] RAISING_ROUTINES =
+            ascii(Stream.of("exec_stmt_raise", "PLy_output", "plperl_util_elog", "pltcl_elog"));
+
+    private static final int LETTERS = 26;
+
+    // The body, with room behind it for a terminator and a whole word to be read.
+    private byte[] body = new byte[512];
+    private ByteBuffer window = ByteBuffer.wrap(body);
+    private int seen;
+    private int wireBytes;
+
+    // Where each field lies, by its upper-case code. Bit masks say which are present and which are decoded.
+    private final int[] starts = new int[LETTERS];
+    private final int[] ends = new int[LETTERS];
+    private int present;
+    private int decoded;
+
+    private final DecodedText[] texts =
+            Stream.of(Field.values()).map(field -> new DecodedText()).toArray(DecodedText[]::new);
+    private CharsetDecoder decoder = lenient(UTF_8);
+    private Severity severity = Severity.OTHER;
+
+    /** Views the notice whose body starts at {@code index}, of which {@code seen} bytes are there. */
+    public NoticeView wrap(ByteBuf bytes, int index, int seen, int wireBytes, Charset charset) {
+        if (body.length < seen + Long.BYTES) {
+            body = new byte[Math.max(seen + Long.BYTES, 2 * body.length)];
+            window = ByteBuffer.wrap(body);
+        }
+        bytes.getBytes(index, body, 0, seen);
+        body[seen] = 0;
+        this.seen = seen;
+        this.wireBytes = wireBytes;
+        if (!charset.equals(decoder.charset())) {
+            decoder = lenient(charset);
+        }
+        findFields();
+        int level = indexIn(LEVEL_NAMES, has('V') ? 'V' : 'S');
+        severity = level < 0 ? Severity.OTHER : LEVELS[level];
+        return this;
+    }
+
+    @Override
+    public Severity severity() {
+        return severity;
+    }
+
+    @Override
+    public Source source() {
+        if (!has('R') || (!whole() && ends['R' - 'A'] == seen)) {
+            return severity == Severity.WARNING ? Source.SERVER : Source.UNKNOWN;
+        }
+        return indexIn(RAISING_ROUTINES, 'R') < 0 ? Source.SERVER : Source.RAISE;
+    }
+
+    @Override
+    public int wireBytes() {
+        return wireBytes;
+    }
+
+    @Override
+    public @Nullable CharSequence text(Field field) {
+        if (!has(field.code())) {
+            return null;
+        }
+        int slot = field.code() - 'A';
+        DecodedText text = texts[field.ordinal()];
+        if ((decoded & 1 << slot) == 0) {
+            text.decode(decoder, window.limit(ends[slot]).position(starts[slot]));
+            decoded |= 1 << slot;
+        }
+        return text;
+    }
+
+    @Override
+    public int wireBytes(Field field) {
+        int slot = field.code() - 'A';
+        return has(field.code()) ? ends[slot] - starts[slot] + 2 : 0;
+    }
+
+    /** Whether all of the notice was seen. */
+    public boolean whole() {
+        return seen + FrameScanner.HEADER == wireBytes;
+    }
+
+    /** The encoding of its texts. */
+    public Charset charset() {
+        return decoder.charset();
+    }
+
+    /** A copy of the body, as far as it was seen. */
+    public byte[] body() {
+        return Arrays.copyOf(body, seen);
+    }
+
+    private void findFields() {
+        present = 0;
+        decoded = 0;
+        for (int at = 0; at < seen && body[at] != 0; ) {
+            int slot = body[at] - 'A';
+            int end = terminator(at + 1);
+            if (slot >= 0 && slot < LETTERS) {
+                present |= 1 << slot;
+                starts[slot] = at + 1;
+                ends[slot] = end;
+            }
+            at = end + 1;
+        }
+    }
+
+    /** Finds the next zero byte, eight bytes at a time. */
+    private int terminator(int from) {
+        for (int at = from; ; at += Long.BYTES) {
+            long word = (long) WORDS.get(body, at);
+            long zeros = (word - 0x0101010101010101L) & ~word & 0x8080808080808080L;
+            if (zeros != 0) {
+                return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
+            }
+        }
+    }
+
+    private boolean has(char code) {
+        return (present & 1 << (code - 'A')) != 0;
+    }
+
+    private int indexIn(byte[][] values, char code) {
+        int slot = code - 'A';
+        for (int i = 0; has(code) && i < values.length; i++) {
+            if (Arrays.equals(body, starts[slot], ends[slot], values[i], 0, values[i].length)) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    private static CharsetDecoder lenient(Charset charset) {
+        return charset.newDecoder()
+                .onMalformedInput(CodingErrorAction.REPLACE)
+                .onUnmappableCharacter(CodingErrorAction.REPLACE);
+    }
+
+    private static byte[][] ascii(Stream<String> names) {
+        return names.map(name -> name.getBytes(US_ASCII)).toArray(byte[][]::new);
+    }
+}

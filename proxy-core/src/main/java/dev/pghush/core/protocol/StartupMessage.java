@@ -1,0 +1,88 @@
+package dev.pghush.core.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.Severity;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The packet that opens a session in protocol 3, of any minor version. It is forwarded as it came. */
+public final class StartupMessage implements StartupPacket {
+    /** PostgreSQL cuts users, databases and application names to this many bytes. */
+    private static final int NAME_BYTES = 63;
+
+    private static final Pattern MIN_MESSAGES = Pattern.compile("client[_-]min[_-]messages", Pattern.CASE_INSENSITIVE);
+
+    private final byte[] bytes;
+
+    /** Keys and values with one char for each byte, since their encoding is not known. */
+    private final Map<String, String> parameters = new HashMap<>();
+
+    StartupMessage(byte[] bytes) {
+        this.bytes = bytes;
+        String text = new String(bytes, 8, bytes.length - 8, ISO_8859_1);
+        int at = 0;
+        while (at < text.length() && text.charAt(at) != 0) {
+            int keyEnd = text.indexOf(0, at);
+            int valueEnd = keyEnd < 0 ? -1 : text.indexOf(0, keyEnd + 1);
+            if (valueEnd < 0) {
+                break;
+            }
+            parameters.put(text.substring(at, keyEnd), text.substring(keyEnd + 1, valueEnd));
+            at = valueEnd + 1;
+        }
+        if (at != text.length() - 1 || text.charAt(at) != 0) {
+            throw new ProtocolException("the start-up packet's parameters are not pairs of terminated strings");
+        }
+    }
+
+    /** Who the client at this address says that it is. */
+    public SessionIdentity identity(InetAddress client) {
+        String user = name("user");
+        String database = name("database");
+        return new SessionIdentity(user, database.isEmpty() ? user : database, name("application_name"), client);
+    }
+
+    /** Whether this opens a physical or a logical replication connection. */
+    public boolean replication() {
+        String value = parameters.getOrDefault("replication", "0").toLowerCase(Locale.ROOT);
+        // PostgreSQL takes any prefix of a boolean that is not ambiguous.
+        return !("false".startsWith(value) || "no".startsWith(value) || "off".startsWith(value) || value.equals("0"));
+    }
+
+    /** This packet with {@code client_min_messages} added, unless the client chose its own or there is no room. */
+    public Optional<StartupMessage> muted(Severity level) {
+        byte[] addition = ("client_min_messages\0" + level.label() + "\0\0").getBytes(US_ASCII);
+        int length = bytes.length - 1 + addition.length;
+        if (length > MAX_BYTES
+                || parameters.keySet().stream().anyMatch(MIN_MESSAGES.asMatchPredicate())
+                || MIN_MESSAGES.matcher(parameters.getOrDefault("options", "")).find()) {
+            return Optional.empty();
+        }
+        return Optional.of(new StartupMessage(ByteBuffer.allocate(length)
+                .putInt(length)
+                .put(bytes, Integer.BYTES, bytes.length - Integer.BYTES - 1)
+                .put(addition)
+                .array()));
+    }
+
+    /** The packet as it goes on the wire. The caller owns it. */
+    public ByteBuf encode() {
+        return Unpooled.wrappedBuffer(bytes);
+    }
+
+    private String name(String key) {
+        byte[] value = parameters.getOrDefault(key, "").getBytes(ISO_8859_1);
+        return new String(value, 0, Math.min(value.length, NAME_BYTES), UTF_8);
+    }
+}

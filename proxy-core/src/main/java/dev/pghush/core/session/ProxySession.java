@@ -1,0 +1,273 @@
+package dev.pghush.core.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pghush.core.policy.Phase;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.SessionPolicy;
+import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.protocol.BackendMessages;
+import dev.pghush.core.protocol.ClientEncoding;
+import dev.pghush.core.protocol.FrameScanner;
+import dev.pghush.core.protocol.StartupMessage;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.net.InetAddress;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.PgMessageType;
+
+/**
+ * One client's session with the upstream. It takes what each side sends and says what the other side gets. All calls
+ * must come from one thread, and those that take a buffer take ownership of it.
+ */
+public final class ProxySession implements SessionView {
+    /** Where a session's output goes. Each method takes ownership of the buffer. */
+    public interface Link {
+        /** Queues bytes for the client. */
+        void toClient(ByteBuf bytes);
+
+        /** Queues bytes for the upstream. */
+        void toUpstream(ByteBuf bytes);
+    }
+
+    /** Enough for the name and the value of the parameters that matter here. */
+    private static final int PARAMETER_PEEK = 256;
+
+    private final SessionContext context;
+    private final Link link;
+    private final Authentication authentication;
+    private final StatementTracker statements = new StatementTracker();
+    private final ClientStream fromClient;
+    private final FrameScanner fromUpstream;
+    private final NoticeFilter notices;
+    private final StartupMessage startup;
+
+    private SessionState state = new SessionState.Undecided(new ArrayList<>());
+    private SessionIdentity identity;
+    private Charset charset = UTF_8;
+
+    // The time of the read at hand, and since when the client has been waiting without a byte.
+    private long now;
+    private long quietSince;
+    private int suppressedInRead;
+
+    /**
+     * Begins a session.
+     *
+     * @param passwordless whether this client may be let in without a challenge
+     */
+    public ProxySession(
+            SessionContext context, StartupMessage asked, InetAddress client, boolean passwordless, Link link) {
+        this.context = context;
+        this.link = link;
+        identity = asked.identity(client);
+        Optional<StartupMessage> muted = asked.replication()
+                ? Optional.empty()
+                : context.policy.mute(identity).flatMap(asked::muted);
+        context.muted.add(muted.isPresent() ? 1 : 0, 0);
+        context.received.add(0, asked.encode().readableBytes());
+        startup = muted.orElse(asked);
+        authentication = new Authentication(passwordless, muted.isPresent());
+        fromClient = new ClientStream(context.allocator, link);
+        fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
+        SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
+        notices = new NoticeFilter(context, this, policy, fromUpstream);
+    }
+
+    /** The packet to open the upstream connection with. */
+    public StartupMessage startup() {
+        return startup;
+    }
+
+    /** Tells the session how it came to be encrypted. */
+    public void connected(Legs legs) {
+        authentication.connected(legs);
+    }
+
+    /** Takes bytes from the client, at a time in nanoseconds. */
+    public void fromClient(ByteBuf bytes, long time) {
+        context.received.add(0, bytes.readableBytes());
+        if (state instanceof SessionState.Undecided undecided) {
+            undecided.held().add(bytes);
+        } else if (state instanceof SessionState.Closed) {
+            bytes.release();
+        } else {
+            if (statements.wake()) {
+                quietSince = time;
+            }
+            fromClient.scan(bytes);
+        }
+    }
+
+    /**
+     * Takes bytes from the upstream, at a time in nanoseconds.
+     *
+     * @return how many notices among them were suppressed
+     */
+    public int fromUpstream(ByteBuf bytes, long time) {
+        if (state instanceof SessionState.Closed) {
+            bytes.release();
+            return 0;
+        }
+        now = time;
+        suppressedInRead = 0;
+        fromUpstream.scan(bytes);
+        return suppressedInRead;
+    }
+
+    /** Whether some of the client's bytes wait for the server's first word on authentication. */
+    public boolean holdsClientBytes() {
+        return state instanceof SessionState.Undecided undecided
+                && !undecided.held().isEmpty();
+    }
+
+    /** Whether the client has asked for something that the server has not finished answering. */
+    public boolean awaitsAnswer() {
+        return fromClient.awaitsAnswer();
+    }
+
+    /** Whether the client has said goodbye. */
+    public boolean terminated() {
+        return fromClient.terminated();
+    }
+
+    /** Whether the session can be closed without cutting a statement or a transaction. */
+    public boolean atRest() {
+        return !awaitsAnswer() && !statements.inTransaction() && fromUpstream.betweenFrames();
+    }
+
+    /** Ends the session and frees its buffers. The refusal goes to the client, unless it is within a frame. */
+    public void close(@Nullable Refusal refusal) {
+        if (refusal != null && !(state instanceof SessionState.Closed) && fromUpstream.betweenFrames()) {
+            fromUpstream.insert(refusal.encode());
+        }
+        if (state instanceof SessionState.Undecided undecided) {
+            undecided.held().forEach(ByteBuf::release);
+        }
+        state = new SessionState.Closed();
+        fromClient.release();
+        fromUpstream.release();
+    }
+
+    @Override
+    public SessionIdentity identity() {
+        return identity;
+    }
+
+    @Override
+    public boolean authenticated() {
+        return state instanceof SessionState.Authenticated;
+    }
+
+    @Override
+    public Phase phase() {
+        return statements.phase();
+    }
+
+    @Override
+    public long statementNumber() {
+        return statements.number();
+    }
+
+    @Override
+    public @Nullable String statement() {
+        return phase() == Phase.STATEMENT ? fromClient.statement(charset) : null;
+    }
+
+    private boolean authenticate(ByteBuf request, boolean whole) {
+        SessionState before = state;
+        state = authentication.next(before, request, identity);
+        if (before instanceof SessionState.Undecided undecided) {
+            fromClient.scan(Unpooled.wrappedBuffer(undecided.held().toArray(ByteBuf[]::new)));
+        }
+        byte[] rewritten = whole ? authentication.rewritten(request) : null;
+        if (rewritten != null) {
+            fromUpstream.insert(BackendMessages.frame(PgMessageType.AUTHENTICATION_RESPONSE, rewritten));
+        }
+        return rewritten == null;
+    }
+
+    private void parameterChanged(String status) {
+        String[] parts = status.split("\0", 3);
+        if (parts.length == 3 && parts[0].equals("application_name") && !parts[1].equals(identity.application())) {
+            identity = identity.withApplication(parts[1]);
+        } else if (parts.length == 3 && parts[0].equals("client_encoding")) {
+            charset = ClientEncoding.named(parts[1]);
+        }
+    }
+
+    private void statementEnds(boolean failed) {
+        if (phase() != Phase.STARTUP) {
+            notices.statementEnds(failed);
+        }
+        statements.statementEnded();
+    }
+
+    private final class UpstreamFrames implements FrameScanner.Handler {
+        @Override
+        public int peek(byte type) {
+            return switch (type) {
+                case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
+                case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
+                case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
+                case PgMessageType.AUTHENTICATION_RESPONSE, PgMessageType.ERROR_RESPONSE ->
+                    authenticated() ? 0 : Authentication.PEEK;
+                default -> 0;
+            };
+        }
+
+        @Override
+        public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
+            switch (type) {
+                case PgMessageType.NOTICE_RESPONSE -> {
+                    return notices.begin(head, body, seen, wireBytes, charset, now);
+                }
+                case PgMessageType.AUTHENTICATION_RESPONSE -> {
+                    return authenticated()
+                            || authenticate(head.slice(body, seen), FrameScanner.HEADER + seen == wireBytes);
+                }
+                case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
+                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE ->
+                    statementEnds(false);
+                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> notices.suspended();
+                case PgMessageType.ERROR_RESPONSE -> {
+                    if (!authenticated()) {
+                        authentication.explain(state, context.view.wrap(head, body, seen, wireBytes, charset));
+                    }
+                    statementEnds(true);
+                }
+                case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
+                    statementEnds(false);
+                    statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));
+                    fromClient.ready();
+                    // The next request of a pipeline has come already, so no idle time follows.
+                    if (fromClient.awaitsAnswer()) {
+                        statements.wake();
+                    }
+                }
+                default -> {}
+            }
+            return true;
+        }
+
+        @Override
+        public void end(byte type, int wireBytes) {
+            context.upstream(type).add(1, wireBytes);
+            if (type == PgMessageType.NOTICE_RESPONSE) {
+                notices.end(now, quietSince);
+                suppressedInRead += notices.suppressedLatest() ? 1 : 0;
+            }
+        }
+
+        @Override
+        public void emit(ByteBuf bytes) {
+            quietSince = now;
+            context.sent.add(0, bytes.readableBytes());
+            link.toClient(bytes);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.pghush.core.session;
+
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Trim;
+import dev.pghush.core.protocol.FrameScanner;
+import dev.pghush.core.protocol.NoticeTrimmer;
+import dev.pghush.core.protocol.NoticeView;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A notice after the trims of its verdict, and what each of them saved. */
+final class Trimmed {
+    private final List<Trim> trims;
+    private final int[] saved;
+    private byte @Nullable [] body;
+
+    Trimmed(NoticeView notice, List<Trim> trims) {
+        this.trims = trims;
+        this.saved = new int[trims.size()];
+        body = apply(notice, false);
+        apply(notice, true);
+    }
+
+    /** The body to deliver, or null if the notice passes as it came. */
+    byte @Nullable [] body() {
+        return body;
+    }
+
+    /** Charges each rule of one kind with what it saved, and returns the sum. */
+    int charge(boolean observed, Account account, Severity severity) {
+        int sum = 0;
+        for (int i = 0; i < saved.length; i++) {
+            Trim trim = trims.get(i);
+            if (trim.observed() == observed && saved[i] > 0) {
+                (observed ? account.suppressible(trim.rule(), severity) : account.suppressed(trim.rule(), severity))
+                        .add(0, saved[i]);
+                sum += saved[i];
+            }
+        }
+        return sum;
+    }
+
+    /** Applies the trims of one kind to what is left so far. A trim that would not make it smaller is left out. */
+    private byte @Nullable [] apply(NoticeView notice, boolean observed) {
+        byte[] result = body;
+        for (int i = 0; i < saved.length; i++) {
+            if (trims.get(i).observed() == observed) {
+                int before = result == null ? notice.wireBytes() - FrameScanner.HEADER : result.length;
+                byte[] after =
+                        NoticeTrimmer.trim(result == null ? notice.body() : result, trims.get(i), notice.charset());
+                if (after.length < before) {
+                    saved[i] = before - after.length;
+                    result = after;
+                }
+            }
+        }
+        return result;
+    }
+}

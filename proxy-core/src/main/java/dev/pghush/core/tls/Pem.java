@@ -1,0 +1,134 @@
+package dev.pghush.core.tls;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.math.BigInteger;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.Signature;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads certificates and private keys as openssl and cert-manager write them. */
+final class Pem {
+    private static final Pattern KEY = Pattern.compile(
+            "-----BEGIN ((?:RSA |EC |ENCRYPTED )?PRIVATE KEY)-----(.*?)-----END \\1-----", Pattern.DOTALL);
+    private static final Pattern CERTIFICATE =
+            Pattern.compile("-----BEGIN CERTIFICATE-----(.*?)(-----END CERTIFICATE-----|\\z)", Pattern.DOTALL);
+    private static final int MAX_BYTES = 4 << 20;
+    private static final int SEQUENCE = 0x30;
+    private static final int OCTET_STRING = 0x04;
+
+    private Pem() {}
+
+    /** The certificates in a file, in order. There is at least one. */
+    static List<X509Certificate> certificates(Path file) throws IOException {
+        List<X509Certificate> certificates = new ArrayList<>();
+        try {
+            CertificateFactory factory = CertificateFactory.getInstance("X.509");
+            for (Matcher block = CERTIFICATE.matcher(read(file)); block.find(); ) {
+                certificates.add((X509Certificate) factory.generateCertificate(
+                        new ByteArrayInputStream(Base64.getMimeDecoder().decode(block.group(1)))));
+            }
+        } catch (CertificateException | IllegalArgumentException e) {
+            throw new IOException(file + " holds a certificate that is damaged or cut off", e);
+        }
+        if (certificates.isEmpty()) {
+            throw new IOException(file + " holds no PEM certificate (-----BEGIN CERTIFICATE-----)");
+        }
+        return certificates;
+    }
+
+    /** The private key in a file, which must be the one for this certificate. */
+    static PrivateKey key(Path file, X509Certificate certificate) throws IOException {
+        Matcher block = KEY.matcher(read(file));
+        if (!block.find()) {
+            throw new IOException(file + " holds no whole PEM private key (-----BEGIN PRIVATE KEY-----)");
+        }
+        if (block.group().contains("ENCRYPTED")) {
+            throw new IOException(
+                    file + " is encrypted; remove the passphrase with: openssl pkey -in KEY -out NEW_KEY");
+        }
+        PublicKey publicKey = certificate.getPublicKey();
+        String mismatch = file + " is not the key of the certificate for " + certificate.getSubjectX500Principal();
+        try {
+            byte[] der = Base64.getMimeDecoder().decode(block.group(2));
+            PrivateKey key = KeyFactory.getInstance(publicKey.getAlgorithm())
+                    .generatePrivate(new PKCS8EncodedKeySpec(
+                            block.group(1).equals("PRIVATE KEY") ? der : pkcs8(der, publicKey)));
+            if (!paired(key, publicKey)) {
+                throw new IOException(mismatch);
+            }
+            return key;
+        } catch (GeneralSecurityException | IllegalArgumentException e) {
+            throw new IOException(mismatch, e);
+        }
+    }
+
+    /**
+     * Java reads only PKCS#8, which is a PKCS#1 or SEC1 key behind a version and the name of its algorithm. The public
+     * key starts with that same name.
+     */
+    private static byte[] pkcs8(byte[] key, PublicKey publicKey) {
+        byte[] info = publicKey.getEncoded();
+        int algorithm = info[1] < 0 ? 2 + (info[1] & 0x7f) : 2;
+        ByteArrayOutputStream fields = new ByteArrayOutputStream();
+        fields.writeBytes(new byte[] {2, 1, 0});
+        fields.write(info, algorithm, 2 + info[algorithm + 1]);
+        fields.writeBytes(der(OCTET_STRING, key));
+        return der(SEQUENCE, fields.toByteArray());
+    }
+
+    private static byte[] der(int tag, byte[] content) {
+        byte[] length = BigInteger.valueOf(content.length).toByteArray();
+        int sign = length[0] == 0 && length.length > 1 ? 1 : 0;
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        out.write(tag);
+        if (content.length > 127) {
+            out.write(0x80 | (length.length - sign));
+        }
+        out.write(length, sign, length.length - sign);
+        out.writeBytes(content);
+        return out.toByteArray();
+    }
+
+    private static boolean paired(PrivateKey key, PublicKey publicKey) throws GeneralSecurityException {
+        Signature signature = Signature.getInstance(
+                switch (key.getAlgorithm()) {
+                    case "RSA" -> "SHA256withRSA";
+                    case "EC" -> "SHA256withECDSA";
+                    default -> key.getAlgorithm();
+                });
+        signature.initSign(key);
+        byte[] signed = signature.sign();
+        signature.initVerify(publicKey);
+        return signature.verify(signed);
+    }
+
+    private static String read(Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            return new String(in.readNBytes(MAX_BYTES), ISO_8859_1);
+        } catch (NoSuchFileException e) {
+            throw new IOException(file + " does not exist", e);
+        } catch (AccessDeniedException e) {
+            throw new IOException(file + " may not be read by this user", e);
+        }
+    }
+}

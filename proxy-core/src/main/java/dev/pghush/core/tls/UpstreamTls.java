@@ -1,0 +1,48 @@
+package dev.pghush.core.tls;
+
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * TLS towards the upstream, as loaded from its files at one moment.
+ *
+ * @param optional whether a connection that cannot have TLS goes on without
+ * @param certificate the proxy's client certificate, if it has one
+ */
+public record UpstreamTls(
+        SslContext context, boolean optional, @Nullable X509Certificate certificate) {
+    /**
+     * Loads the files. As in libpq, the server's chain is checked whenever there is a CA, whatever the mode.
+     *
+     * @param ca the roots to trust; if null, the verifying modes use the JVM's
+     * @return null if the mode is {@code DISABLE}
+     * @throws IOException with a sentence that names the file at fault
+     */
+    public static @Nullable UpstreamTls load(TlsMode mode, @Nullable Path ca, @Nullable KeyFiles files)
+            throws IOException {
+        if (mode == TlsMode.DISABLE) {
+            return null;
+        }
+        SslContextBuilder builder = SslContextBuilder.forClient()
+                .protocols("TLSv1.3", "TLSv1.2")
+                .endpointIdentificationAlgorithm(mode == TlsMode.VERIFY_FULL ? "HTTPS" : null);
+        if (ca != null) {
+            builder.trustManager(Pem.certificates(ca));
+        } else if (mode == TlsMode.PREFER || mode == TlsMode.REQUIRE) {
+            builder.trustManager(InsecureTrustManagerFactory.INSTANCE);
+        }
+        X509Certificate own = null;
+        if (files != null) {
+            List<X509Certificate> chain = Pem.certificates(files.certificate());
+            own = chain.get(0);
+            builder.keyManager(Pem.key(files.key(), own), chain);
+        }
+        return new UpstreamTls(builder.build(), mode == TlsMode.PREFER, own);
+    }
+}
