@@ -1,0 +1,7 @@
+package dev.pghush.rules;
+
+/** Whether rules act or only count. */
+public enum Mode {
+    ENFORCE,
+    OBSERVE
+}

@@ -1,0 +1,44 @@
+package dev.pghush.rules;
+
+import dev.pghush.rules.match.Match;
+import dev.pghush.rules.match.MatchKey;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * All that the engine applies at one time.
+ *
+ * @param summary whether clients are told what they lose
+ * @param heartbeat the silence after which they are told early; zero for never
+ */
+public record RuleSet(List<Rule> rules, List<Mute> mutes, Mode mode, boolean summary, Duration heartbeat) {
+    /** A sentence for each rule that can never match, by the rule's name. */
+    public Map<String, String> unreachable() {
+        Map<String, String> reasons = new LinkedHashMap<>();
+        for (int i = 0; i < rules.size(); i++) {
+            Rule rule = rules.get(i);
+            Match match = rule.match();
+            boolean serverWarnings = match.onlyAllows(MatchKey.SEVERITY, List.of("warning"))
+                    && match.onlyAllows(MatchKey.SOURCE, List.of("server"));
+            if (serverWarnings && match.onlyAllows(MatchKey.SQLSTATE, List.of("57P01", "57P02"))) {
+                reasons.put(rule.name(), "the server's crash and shutdown warnings always pass");
+            } else if (serverWarnings && !rule.includeServerWarnings()) {
+                reasons.put(
+                        rule.name(),
+                        "it is about the server's own warnings, which needs include-server-warnings = true");
+            } else {
+                rules.subList(0, i).stream()
+                        .filter(earlier -> earlier.decides() && earlier.match().covers(match))
+                        .filter(earlier -> earlier.includeServerWarnings() || !rule.includeServerWarnings())
+                        .findFirst()
+                        .ifPresent(earlier -> reasons.put(
+                                rule.name(),
+                                "the earlier rule \"" + earlier.name()
+                                        + "\" takes all of its notices; move it above that one"));
+            }
+        }
+        return reasons;
+    }
+}

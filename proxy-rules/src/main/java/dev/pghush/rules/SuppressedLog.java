@@ -1,0 +1,93 @@
+package dev.pghush.rules;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Suppression;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.rules.limit.Action;
+import dev.pghush.rules.limit.Gate;
+import dev.pghush.rules.limit.Scope;
+import dev.pghush.rules.match.Subject;
+import dev.pghush.rules.syntax.Rate;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Writes what rules with {@code log = true} suppress to the log, at a bounded rate. CONTEXT quotes SQL, so it stays out. */
+final class SuppressedLog implements Watcher {
+    /** The program's filter on repeats exempts this logger, since it has its own limit. */
+    private static final Logger LOG = LoggerFactory.getLogger("notices");
+
+    private static final int MAX_MESSAGE = 1000;
+
+    private final Supplier<RuleSet> rules;
+    private final Gate gate = new Action.RateLimit(new Rate(10, false, Duration.ofSeconds(1)), 100, Scope.GLOBAL)
+            .start(1)
+            .get();
+    private final LongAdder leftOut = new LongAdder();
+
+    SuppressedLog(RuleEngine engine) {
+        this.rules = engine::rules;
+    }
+
+    @Override
+    public SessionWatcher open(SessionView session) {
+        return new SessionWatcher() {
+            private final Subject subject = new Subject();
+            private @Nullable Suppression latest;
+            private boolean logged;
+
+            @Override
+            @SuppressWarnings("ReferenceEquality") // Each rule of each reload has one instance.
+            public void settled(Notice notice, Verdict verdict, int suppressedBytes, int suppressibleBytes, long now) {
+                Suppression by = verdict.suppression();
+                if (by == null) {
+                    return;
+                }
+                if (by != latest) {
+                    latest = by;
+                    logged = logs(by.rule());
+                }
+                if (logged) {
+                    log(subject.bind(notice, session), by.rule(), now);
+                }
+            }
+        };
+    }
+
+    private boolean logs(String name) {
+        List<Rule> all = rules.get().rules();
+        for (int i = 0; i < all.size(); i++) {
+            if (all.get(i).log() && all.get(i).name().equals(name)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void log(Subject subject, String rule, long now) {
+        if (!gate.admit(subject, now)) {
+            leftOut.increment();
+            return;
+        }
+        CharSequence message = requireNonNullElse(subject.notice().text(Field.MESSAGE), "");
+        SessionIdentity who = subject.session().identity();
+        long skipped = leftOut.sumThenReset();
+        LOG.info(
+                "Suppressed by rule \"{}\" for {}@{}{}: {}: {}",
+                rule,
+                who.user(),
+                who.database(),
+                skipped > 0 ? " (after " + skipped + " not logged)" : "",
+                subject.notice().severity(),
+                message.subSequence(0, Math.min(message.length(), MAX_MESSAGE)));
+    }
+}

@@ -1,0 +1,186 @@
+package dev.pghush.rules.attribution;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.Count;
+import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.count.Measure;
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.rules.Watcher;
+import dev.pghush.rules.text.CallStack;
+import dev.pghush.rules.text.Glob;
+import dev.pghush.rules.text.Hash;
+import dev.pghush.rules.text.SqlText;
+import dev.pghush.rules.text.Template;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Groups notices by where they come from. Each thread has a table of its own, and a reader merges them. */
+public final class Attribution implements Watcher {
+    /** The {@code function} label of a notice that comes from no function. */
+    private static final String NO_FUNCTION = "_none";
+
+    private final Glob[] helpers;
+    private final Books books;
+    private final LabelSets functions;
+    private final List<HeavyGroups> tables = new CopyOnWriteArrayList<>();
+
+    @SuppressWarnings("ThreadLocalUsage") // A table belongs to a thread and to this instance.
+    private final ThreadLocal<HeavyGroups> ownTable = ThreadLocal.withInitial(() -> {
+        HeavyGroups table = new HeavyGroups();
+        tables.add(table);
+        return table;
+    });
+
+    /**
+     * Makes empty tables.
+     *
+     * @param helpers logging helpers, whose callers are blamed instead
+     * @param labelSets how many pairs of database and function are counted by name in the books
+     */
+    public Attribution(List<Glob> helpers, Books books, int labelSets) {
+        this.helpers = helpers.toArray(Glob[]::new);
+        this.books = books;
+        this.functions = new LabelSets(labelSets);
+    }
+
+    @Override
+    public SessionWatcher open(SessionView session) {
+        return new SessionAttribution(session, ownTable.get());
+    }
+
+    /** All groups, largest first. */
+    public List<Offender> offenders(long now) {
+        Map<Long, Offender> merged = new HashMap<>();
+        long floors = 0;
+        for (HeavyGroups table : tables) {
+            // A table without the group may hide as much of it as its floor.
+            long floor = table.floor();
+            floors += floor;
+            for (Group group : table.groups()) {
+                merged.merge(group.key, group.snapshot(now).withError(group.inherited - floor), Offender::plus);
+            }
+        }
+        long hidden = floors;
+        return merged.values().stream()
+                .map(offender -> offender.withError(Math.max(0, offender.errorBytes() + hidden)))
+                .sorted(Comparator.comparingLong(Offender::bytes).reversed())
+                .toList();
+    }
+
+    private final class SessionAttribution implements SessionWatcher {
+        private final SessionView session;
+        private final HeavyGroups table;
+        private final CallStack stack = new CallStack();
+
+        private @Nullable SessionIdentity hashed;
+        private long identityHash;
+        private long statementNumber = -1;
+        private String statement = "";
+
+        SessionAttribution(SessionView session, HeavyGroups table) {
+            this.session = session;
+            this.table = table;
+        }
+
+        @Override
+        public void settled(Notice notice, Verdict verdict, int suppressedBytes, int suppressibleBytes, long now) {
+            if (!session.authenticated()) {
+                return;
+            }
+            long key = Hash.add(Hash.add(identityHash(), notice.severity().ordinal()), Template.hash(message(notice)));
+            if (toBlamed(notice)) {
+                key = stack.addTo(key);
+            }
+            Group group = table.find(key);
+            if (group == null) {
+                group = group(key, notice, now);
+                table.admit(group);
+            }
+            group.add(notice, suppressedBytes, suppressibleBytes, now);
+            table.grew(group);
+        }
+
+        /** Moves the stack to the innermost function that is no helper, or else to the innermost, if there is any. */
+        private boolean toBlamed(Notice notice) {
+            for (stack.reset(notice.text(Field.CONTEXT)); stack.next(); ) {
+                if (!inHelper()) {
+                    return true;
+                }
+            }
+            return stack.reset(notice.text(Field.CONTEXT)).next();
+        }
+
+        private boolean inHelper() {
+            for (Glob helper : helpers) {
+                if (stack.named(helper)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        private Group group(long key, Notice notice, long now) {
+            String innermost = stack.reset(notice.text(Field.CONTEXT)).next() ? stack.name() : "";
+            boolean inFunction = toBlamed(notice);
+            String function = inFunction ? stack.name() : "";
+            SessionIdentity who = session.identity();
+            Origin origin = new Origin(
+                    Template.of(message(notice)),
+                    function,
+                    inFunction ? stack.line() : 0,
+                    notice.severity(),
+                    who.user(),
+                    who.database(),
+                    who.application());
+            CharSequence sqlState = requireNonNullElse(notice.text(Field.SQLSTATE), "");
+            Sample sample = new Sample(
+                    notice.source(),
+                    sqlState.length() == 5 ? sqlState.toString() : "",
+                    innermost.equals(function) ? "" : innermost,
+                    stack.next() ? stack.name() : "",
+                    statement());
+            String label = inFunction ? function : NO_FUNCTION;
+            boolean named = functions.admit(who.database(), label);
+            Function<String, Count> byOutcome = outcome -> books.ledger()
+                    .count(
+                            Measure.FUNCTION,
+                            named ? who.database() : LabelSets.OTHER,
+                            named ? label : LabelSets.OTHER,
+                            outcome);
+            return new Group(key, table.floor(), origin, sample, byOutcome, now);
+        }
+
+        private String statement() {
+            if (statementNumber != session.statementNumber()) {
+                statementNumber = session.statementNumber();
+                statement = SqlText.withoutLiterals(requireNonNullElse(session.statement(), ""));
+            }
+            return statement;
+        }
+
+        @SuppressWarnings("ReferenceEquality") // An identity is replaced, never changed.
+        private long identityHash() {
+            SessionIdentity who = session.identity();
+            if (who != hashed) {
+                hashed = who;
+                identityHash = Hash.add(Hash.add(Hash.add(Hash.EMPTY, who.user()), who.database()), who.application());
+            }
+            return identityHash;
+        }
+
+        private static CharSequence message(Notice notice) {
+            return requireNonNullElse(notice.text(Field.MESSAGE), "");
+        }
+    }
+}

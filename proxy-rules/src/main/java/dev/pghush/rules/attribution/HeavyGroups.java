@@ -1,0 +1,81 @@
+package dev.pghush.rules.attribution;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.collection.LongObjectHashMap;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The heaviest groups of one thread, by the Space-Saving algorithm: when the table is full, a new group replaces the
+ * lightest and inherits its weight. No group's bytes are then off by more than the total divided by the capacity, and
+ * any group heavier than that is in the table.
+ */
+final class HeavyGroups {
+    static final int CAPACITY = 1024;
+
+    private final LongObjectHashMap<Group> byKey = new LongObjectHashMap<>();
+
+    /** A binary heap with the lightest group first. */
+    private final @Nullable Group[] heap = new Group[CAPACITY];
+
+    @Nullable
+    Group find(long key) {
+        return byKey.get(key);
+    }
+
+    /** The most that a group outside the table can have sent. */
+    long floor() {
+        Group lightest = heap[0];
+        return heap[CAPACITY - 1] == null || lightest == null ? 0 : lightest.weight();
+    }
+
+    /** Takes in a group that has inherited the {@link #floor} and has no bytes of its own yet. */
+    void admit(Group group) {
+        int index = 0;
+        if (byKey.size() == CAPACITY) {
+            byKey.remove(at(0).key);
+        } else {
+            for (index = byKey.size(); index > 0; index = (index - 1) / 2) {
+                place(at((index - 1) / 2), index);
+            }
+        }
+        place(group, index);
+        byKey.put(group.key, group);
+    }
+
+    /** Restores the order after a group has grown. */
+    void grew(Group group) {
+        int size = byKey.size();
+        for (int child = 2 * group.heapIndex + 1; child < size; child = 2 * child + 1) {
+            if (child + 1 < size && at(child + 1).weight() < at(child).weight()) {
+                child++;
+            }
+            if (at(child).weight() >= group.weight()) {
+                break;
+            }
+            place(at(child), group.heapIndex);
+            place(group, child);
+        }
+    }
+
+    /** The groups, for another thread to read. One that is moving just now may be missed. */
+    List<Group> groups() {
+        return Arrays.stream(heap.clone())
+                .filter(Objects::nonNull)
+                .map(Objects::requireNonNull)
+                .distinct()
+                .toList();
+    }
+
+    private Group at(int index) {
+        return requireNonNull(heap[index]);
+    }
+
+    private void place(Group group, int index) {
+        heap[index] = group;
+        group.heapIndex = index;
+    }
+}

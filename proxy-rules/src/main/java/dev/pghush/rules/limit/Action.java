@@ -1,0 +1,117 @@
+package dev.pghush.rules.limit;
+
+import dev.pghush.rules.match.Subject;
+import dev.pghush.rules.syntax.Rate;
+import dev.pghush.rules.syntax.Words;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** What a rule lets through of the notices that it matches. */
+public sealed interface Action {
+    /**
+     * Makes the action's shared state.
+     *
+     * @param keys how many keys that state may hold
+     * @return what gives each session its gate
+     */
+    Supplier<Gate> start(int keys);
+
+    /** All. */
+    record Pass() implements Action {
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return () -> (subject, now) -> true;
+        }
+
+        @Override
+        public String toString() {
+            return "pass";
+        }
+    }
+
+    /** None. */
+    record Drop() implements Action {
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return () -> (subject, now) -> false;
+        }
+
+        @Override
+        public String toString() {
+            return "drop";
+        }
+    }
+
+    /** What fits a rate, after a burst. */
+    record RateLimit(Rate rate, long burst, Scope per) implements Action {
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return limit(new Gcra(rate.nanosEach(), burst, rate.inBytes()), per, keys);
+        }
+
+        @Override
+        public String toString() {
+            return "rate-limit to " + rate + " per " + Words.of(per) + ", burst " + burst + (rate.inBytes() ? "B" : "");
+        }
+    }
+
+    /** The first so many. */
+    record First(int count, Scope per) implements Action {
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return limit(new Quota(count), per, keys);
+        }
+
+        @Override
+        public String toString() {
+            return "first " + count + " per " + Words.of(per);
+        }
+    }
+
+    /** The first of each kind in a window. */
+    record Dedupe(By by, Duration window, Scope per) implements Action {
+        /** What makes two messages of one severity and SQLSTATE the same kind. */
+        public enum By {
+            TEXT,
+            TEMPLATE
+        }
+
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return new RecentKinds(this, keys)::open;
+        }
+
+        @Override
+        public String toString() {
+            return "dedupe by " + Words.of(by) + " per " + Words.of(per);
+        }
+    }
+
+    /** The first of a session, and then every Nth. */
+    record Sample(int oneIn) implements Action {
+        @Override
+        public Supplier<Gate> start(int keys) {
+            return () -> new Gate() {
+                private long seen;
+
+                @Override
+                public boolean admit(Subject subject, long now) {
+                    return seen++ % oneIn == 0;
+                }
+            };
+        }
+
+        @Override
+        public String toString() {
+            return "sample one in " + oneIn;
+        }
+    }
+
+    private static Supplier<Gate> limit(Allowance allowance, Scope per, int keys) {
+        if (!per.shared()) {
+            return () -> new OwnLimit(allowance, per == Scope.STATEMENT);
+        }
+        Gate shared = new SharedLimits(allowance, per, keys);
+        return () -> shared;
+    }
+}

@@ -1,0 +1,116 @@
+package dev.pghush.rules.match;
+
+import dev.pghush.core.policy.Cidr;
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Phase;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Source;
+import dev.pghush.rules.syntax.Units;
+import dev.pghush.rules.syntax.Words;
+import dev.pghush.rules.text.Glob;
+import dev.pghush.rules.text.TextPattern;
+import java.net.InetAddress;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** The keys of a {@code match}, cheapest first. */
+public enum MatchKey {
+    USER,
+    DATABASE,
+    APPLICATION,
+    CLIENT,
+    SEVERITY,
+    PHASE,
+    MIN_SIZE,
+    SOURCE,
+    SQLSTATE,
+    FUNCTION,
+    MESSAGE,
+    DETAIL,
+    CONTEXT;
+
+    /** The keys that are about the session rather than the notice. */
+    public static Set<MatchKey> ofSessions() {
+        return EnumSet.range(USER, CLIENT);
+    }
+
+    /** Reads a severity as rules name it. */
+    public static Severity severity(String word) {
+        return Words.parse(word, EnumSet.range(Severity.DEBUG, Severity.WARNING));
+    }
+
+    /** Reads a source as rules name it. */
+    public static Source source(String word) {
+        return Words.parse(word, EnumSet.of(Source.RAISE, Source.SERVER));
+    }
+
+    /**
+     * Compiles one value of this key.
+     *
+     * @throws IllegalArgumentException with what is allowed
+     */
+    public Term term(String value) {
+        return switch (this) {
+            case USER -> name(value, SessionIdentity::user);
+            case DATABASE -> name(value, SessionIdentity::database);
+            case APPLICATION -> name(value, SessionIdentity::application);
+            case CLIENT -> {
+                Predicate<InetAddress> range = Cidr.anyOf(List.of(Cidr.parse(value)));
+                yield Term.onSession(value, who -> range.test(who.client()));
+            }
+            case SEVERITY -> {
+                Severity severity = severity(value);
+                yield Term.onNotice(
+                        Words.of(severity), subject -> subject.notice().severity() == severity);
+            }
+            case PHASE -> {
+                Phase phase = Words.parse(value, Phase.class);
+                yield Term.onNotice(
+                        Words.of(phase), subject -> subject.session().phase() == phase);
+            }
+            case MIN_SIZE -> {
+                long bytes = Units.size(value);
+                yield Term.onNotice(bytes + "B", subject -> subject.notice().wireBytes() >= bytes);
+            }
+            case SOURCE -> {
+                Source source = source(value);
+                yield Term.onNotice(
+                        Words.of(source), subject -> subject.notice().source() == source);
+            }
+            case SQLSTATE -> sqlState(value.strip().toUpperCase(Locale.ROOT));
+            case FUNCTION -> function(value);
+            case MESSAGE -> text(value, Field.MESSAGE);
+            case DETAIL -> text(value, Field.DETAIL);
+            case CONTEXT -> text(value, Field.CONTEXT);
+        };
+    }
+
+    private static Term name(String value, Function<SessionIdentity, String> part) {
+        Glob glob = new Glob(value);
+        return Term.onSession(value, who -> glob.matches(part.apply(who)));
+    }
+
+    private static Term sqlState(String value) {
+        if (!value.matches("[0-9A-Z]{5}|[0-9A-Z]{0,4}\\*")) {
+            throw new IllegalArgumentException(
+                    "expected five characters, such as \"42P07\" or \"01000\", or a class, such as \"42*\"");
+        }
+        String prefix = value.replace("*", "");
+        return Term.onNotice(value, subject -> subject.hasSqlState(prefix));
+    }
+
+    private static Term function(String value) {
+        Glob glob = new Glob(value);
+        return Term.onNotice(value, subject -> subject.inFunction(glob));
+    }
+
+    private static Term text(String value, Field field) {
+        TextPattern pattern = new TextPattern(value);
+        return Term.onNotice(value, subject -> subject.has(field, pattern));
+    }
+}

@@ -1,0 +1,80 @@
+package dev.pghush.rules.match;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
+import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Source;
+import dev.pghush.rules.text.CallStack;
+import dev.pghush.rules.text.Chars;
+import dev.pghush.rules.text.Glob;
+import dev.pghush.rules.text.TextPattern;
+import org.jspecify.annotations.Nullable;
+
+/** The notice being judged and its session, with what is worked out once for all rules. One thread reuses it. */
+public final class Subject {
+    private final long[] fingerprints = new long[Field.values().length];
+    private final CallStack stack = new CallStack();
+
+    private @Nullable Notice notice;
+    private @Nullable SessionView session;
+    private int fingerprinted;
+    private boolean stackRead;
+    private boolean inFunction;
+
+    /** Turns to another notice. */
+    public Subject bind(Notice next, SessionView in) {
+        notice = next;
+        session = in;
+        fingerprinted = 0;
+        stackRead = false;
+        return this;
+    }
+
+    /** The notice. */
+    public Notice notice() {
+        return requireNonNull(notice);
+    }
+
+    /** Its session. */
+    public SessionView session() {
+        return requireNonNull(session);
+    }
+
+    /** Whether this is a warning from the server itself, which rules skip unless they ask for it. */
+    public boolean serverWarning() {
+        return notice().severity() == Severity.WARNING && notice().source() == Source.SERVER;
+    }
+
+    /** Whether this is the server's warning of a crash or a shutdown, which no rule can touch. */
+    public boolean vital() {
+        return serverWarning() && (hasSqlState("57P01") || hasSqlState("57P02"));
+    }
+
+    boolean hasSqlState(String prefix) {
+        CharSequence state = notice().text(Field.SQLSTATE);
+        return state != null && Chars.startsWith(state, 0, prefix);
+    }
+
+    boolean has(Field field, TextPattern pattern) {
+        CharSequence text = notice().text(field);
+        if (text == null) {
+            return false;
+        }
+        if ((fingerprinted & 1 << field.ordinal()) == 0) {
+            fingerprinted |= 1 << field.ordinal();
+            fingerprints[field.ordinal()] = TextPattern.fingerprint(text);
+        }
+        return pattern.foundIn(text, fingerprints[field.ordinal()]);
+    }
+
+    boolean inFunction(Glob name) {
+        if (!stackRead) {
+            stackRead = true;
+            inFunction = stack.reset(notice().text(Field.CONTEXT)).next();
+        }
+        return inFunction && stack.named(name);
+    }
+}

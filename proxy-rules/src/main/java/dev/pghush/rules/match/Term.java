@@ -1,0 +1,41 @@
+package dev.pghush.rules.match;
+
+import dev.pghush.core.policy.SessionIdentity;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One value of a match key, compiled. It tests either the session or the notice, and terms that read alike are equal. */
+public final class Term {
+    private final String text;
+    final Predicate<SessionIdentity> session;
+    final Predicate<Subject> notice;
+
+    private Term(String text, Predicate<SessionIdentity> session, Predicate<Subject> notice) {
+        this.text = text;
+        this.session = session;
+        this.notice = notice;
+    }
+
+    static Term onSession(String text, Predicate<SessionIdentity> test) {
+        return new Term(text, test, subject -> test.test(subject.session().identity()));
+    }
+
+    static Term onNotice(String text, Predicate<Subject> test) {
+        return new Term(text, who -> true, test);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Term term && text.equals(term.text);
+    }
+
+    @Override
+    public int hashCode() {
+        return text.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return text;
+    }
+}

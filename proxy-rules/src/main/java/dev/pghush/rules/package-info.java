@@ -1,0 +1,5 @@
+/** The rules and the engine that applies them. It opens no socket, and takes the time as an argument. */
+@NullMarked
+package dev.pghush.rules;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,91 @@
+package dev.pghush.rules.text;
+
+import java.util.UUID;
+
+/** A kind of value that varies between notices from the same line of code. */
+enum Placeholder {
+    UUID("<uuid>", "[0-9a-fA-F-]{36}"),
+    HEX("<hex>", "[0-9a-fA-F]+"),
+    TIME("<time>", "\\d{4}-\\d\\d-\\d\\d[-+:. TZ\\d]*"),
+    NUMBER("<n>", "-?[\\d.]+"),
+    SINGLE_QUOTED("'<text>'", "'[^']*'"),
+    DOUBLE_QUOTED("\"<text>\"", "\"[^\"]*\""),
+    /** What follows the part of a long text that is kept. */
+    REST("...", "(?s:.*)");
+
+    private static final int MIN_HEX = 16;
+
+    final String shown;
+    final String regex;
+
+    Placeholder(String shown, String regex) {
+        this.shown = shown;
+        this.regex = regex;
+    }
+
+    /** Where a value of this kind that starts at {@code start} ends, or {@code start} if there is none. */
+    int end(CharSequence text, int start) {
+        return switch (this) {
+            case UUID -> shaped(text, start, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
+            case HEX -> hex(text, start);
+            case TIME -> time(text, start);
+            case NUMBER -> number(text, start);
+            case SINGLE_QUOTED -> quoted(text, start, '\'');
+            case DOUBLE_QUOTED -> quoted(text, start, '"');
+            case REST -> start;
+        };
+    }
+
+    static boolean hexDigit(char c) {
+        return Chars.digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+    }
+
+    private static int hex(CharSequence text, int start) {
+        int at = start;
+        while (hexDigit(Chars.at(text, at))) {
+            at++;
+        }
+        return at - start >= MIN_HEX ? at : start;
+    }
+
+    private static int time(CharSequence text, int start) {
+        int date = shaped(text, start, "9999-99-99");
+        int at = Math.max(shaped(text, date, " 99:99"), shaped(text, date, "T99:99"));
+        if (date == start || at == date) {
+            return date;
+        }
+        at = shaped(text, at, ":99");
+        at = fraction(text, at);
+        int zone = Math.max(shaped(text, at, "+99"), shaped(text, at, "-99"));
+        return zone > at ? Math.max(shaped(text, zone, ":99"), shaped(text, zone, "99")) : shaped(text, at, "Z");
+    }
+
+    private static int number(CharSequence text, int start) {
+        int digits = text.charAt(start) == '-' ? start + 1 : start;
+        int end = Chars.afterDigits(text, digits);
+        return end == digits ? start : fraction(text, end);
+    }
+
+    private static int fraction(CharSequence text, int start) {
+        return Chars.at(text, start) == '.' && Chars.digit(Chars.at(text, start + 1))
+                ? Chars.afterDigits(text, start + 1)
+                : start;
+    }
+
+    private static int quoted(CharSequence text, int start, char quote) {
+        int close = text.charAt(start) == quote ? Chars.find(text, quote, start + 1, text.length()) : text.length();
+        return close < text.length() ? close + 1 : start;
+    }
+
+    /** In a shape, 9 is a digit and x is a hexadecimal one. */
+    private static int shaped(CharSequence text, int start, String shape) {
+        for (int i = 0; i < shape.length(); i++) {
+            char c = Chars.at(text, start + i);
+            char wanted = shape.charAt(i);
+            if (!(wanted == '9' ? Chars.digit(c) : wanted == 'x' ? hexDigit(c) : c == wanted)) {
+                return start;
+            }
+        }
+        return start + shape.length();
+    }
+}
