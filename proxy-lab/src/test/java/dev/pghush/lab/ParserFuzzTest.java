@@ -1,0 +1,240 @@
+package dev.pghush.lab;
+
+import java.nio.CharBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import com.code_intelligence.jazzer.junit.FuzzTest;
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.count.Measure;
+import dev.pghush.core.policy.Cidr;
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Suppression;
+import dev.pghush.core.policy.Trim;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.protocol.ClientEncoding;
+import dev.pghush.core.protocol.NoticeTrimmer;
+import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.core.protocol.ProtocolException;
+import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.protocol.StartupPacket;
+import dev.pghush.core.session.ProxySession;
+import dev.pghush.core.session.SessionContext;
+import dev.pghush.rules.syntax.Rate;
+import dev.pghush.rules.syntax.Units;
+import dev.pghush.rules.text.CallStack;
+import dev.pghush.rules.text.SqlText;
+import dev.pghush.rules.text.Template;
+import dev.pghush.rules.text.TextPattern;
+import dev.pghush.server.config.Addresses;
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.config.ConfigSource;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Each build replays the inputs in ParserFuzzTestInputs. CONTRIBUTING.md says how to search for more. */
+class ParserFuzzTest {
+    private static final InetAddress CLIENT = InetAddress.getLoopbackAddress();
+
+    @FuzzTest(maxDuration = "10m")
+    void startupPacket(byte[] input) {
+        ByteBuf in = Unpooled.wrappedBuffer(input);
+        try {
+            if (StartupPacket.read(in) instanceof StartupMessage message) {
+                assertThat(ByteBufUtil.getBytes(message.encode())).isEqualTo(Arrays.copyOf(input, in.readerIndex()));
+                message.muted(Severity.WARNING).ifPresent(muted -> {
+                    StartupMessage again = (StartupMessage) StartupPacket.read(muted.encode());
+                    assertThat(again.identity(CLIENT)).isEqualTo(message.identity(CLIENT));
+                    assertThat(again.replication()).isEqualTo(message.replication());
+                    assertThat(again.muted(Severity.WARNING)).isEmpty();
+                });
+            }
+        } catch (ProtocolException refused) {
+            assertThat(refused).hasMessageContaining("start-up packet");
+        }
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void frames(FuzzedDataProvider data) {
+        int piece = data.consumeInt(1, 40);
+        byte[] fromClient = data.consumeBytes(data.consumeInt(0, 60));
+        byte[] fromServer = data.consumeRemainingAsBytes();
+        assertThat(relay(fromClient, fromServer, piece)).isEqualTo(relay(fromClient, fromServer, Integer.MAX_VALUE));
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void noticeFields(FuzzedDataProvider data) {
+        Charset charset = ClientEncoding.named(
+                data.pickValue(List.of("UTF8", "SJIS", "EUC_KR", "GB18030", "WIN1251", "MULE_INTERNAL")));
+        Trim trim = new Trim("rule", Set.of(data.pickValue(Trim.Part.values())), data.consumeInt(8, 40), false);
+        int unseen = data.consumeInt(0, 1);
+        byte[] body = data.consumeRemainingAsBytes();
+        NoticeView view =
+                new NoticeView().wrap(Unpooled.wrappedBuffer(body), 0, body.length, 5 + body.length + unseen, charset);
+        assertThat(view.source()).isNotNull();
+        for (Field field : Field.values()) {
+            assertThat(Objects.toString(view.text(field), "").length()).isLessThanOrEqualTo(view.wireBytes(field));
+        }
+        byte[] trimmed = NoticeTrimmer.trim(body, trim, charset);
+        NoticeView after =
+                new NoticeView().wrap(Unpooled.wrappedBuffer(trimmed), 0, trimmed.length, 5 + trimmed.length, charset);
+        assertThat(after.wireBytes(Field.MESSAGE)).isLessThanOrEqualTo(trim.truncate() + 2);
+        assertThat(NoticeTrimmer.trim(trimmed, trim, charset)).isEqualTo(trimmed);
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void context(byte[] input) {
+        String text = text(input);
+        for (CallStack stack = new CallStack().reset(text); stack.next(); ) {
+            assertThat(stack.name()).hasSizeBetween(1, 63).isSubstringOf(text);
+            assertThat(stack.line()).isNotNegative();
+        }
+        assertThat(SqlText.withoutLiterals("select '" + text.replace("'", "''") + "'"))
+                .isEqualTo("select ?");
+        assertThat(SqlText.withoutLiterals(text).length()).isLessThanOrEqualTo(text.length() + 3);
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void templates(byte[] input) {
+        String message = text(input);
+        TextPattern pattern = new TextPattern(Template.of(message).regex());
+        assertThat(pattern.foundIn(message, TextPattern.fingerprint(message))).isTrue();
+        assertThat(Template.hash(CharBuffer.wrap(message))).isEqualTo(Template.hash(message));
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void patterns(FuzzedDataProvider data) {
+        String text = text(data.consumeBytes(8));
+        String regex = text(data.consumeRemainingAsBytes());
+        TextPattern pattern;
+        try {
+            pattern = new TextPattern(regex);
+        } catch (IllegalArgumentException refused) {
+            assertThat(refused).hasMessageContaining("pattern");
+            return;
+        }
+        assertThat(pattern.foundIn(text, TextPattern.fingerprint(text)))
+                .isEqualTo(com.google.re2j.Pattern.compile(regex).matcher(text).find());
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void ratesAndAddresses(byte[] input) {
+        String text = text(input);
+        parsed(text, Rate::parse).ifPresent(rate -> {
+            assertThat(rate.nanosEach()).isPositive();
+            assertThat(Math.multiplyExact(rate.nanosEach(), rate.defaultBurst()))
+                    .isPositive();
+        });
+        parsed(text, Units::size).ifPresent(size -> assertThat(size).isPositive());
+        parsed(text, Units::duration)
+                .ifPresent(time -> assertThat(time.toNanos()).isNotNegative());
+        parsed(text, Cidr::parse)
+                .ifPresent(range -> assertThat(Cidr.anyOf(List.of(range)).test(range.network()))
+                        .isTrue());
+        parsed(text, typed -> Addresses.tcp(typed, 1))
+                .ifPresent(address ->
+                        assertThat(Addresses.parse(address.toString(), 2)).isEqualTo(address));
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void configurationFile(byte[] input) throws IOException {
+        Path file = Files.write(Files.createTempFile("pghush", ".conf"), input);
+        try {
+            assertThat(new ConfigSource(file, Map.of(), Map.of()).load().rules().rules())
+                    .doesNotContainNull();
+        } catch (ConfigException refused) {
+            assertThat(refused.problems()).isNotEmpty();
+        } finally {
+            Files.delete(file);
+        }
+    }
+
+    private static <T> Optional<T> parsed(String text, Function<String, T> parser) {
+        try {
+            return Optional.of(parser.apply(text));
+        } catch (IllegalArgumentException refused) {
+            assertThat(refused).isNotInstanceOf(NumberFormatException.class);
+            return Optional.empty();
+        }
+    }
+
+    /** No text on the wire has a NUL. */
+    private static String text(byte[] bytes) {
+        return new String(bytes, UTF_8).replace('\0', ' ');
+    }
+
+    /** What both sides get and what is counted, under a policy that suppresses, trims and passes by a notice's size. */
+    private static List<Object> relay(byte[] fromClient, byte[] fromServer, int piece) {
+        List<Verdict> verdicts = List.of(
+                Verdict.PASS,
+                new Verdict(new Suppression("drop", true, 0, 2), null, List.of()),
+                new Verdict(null, null, List.of(new Trim("trim", Set.of(Trim.Part.CONTEXT), 8, false))));
+        Books books = new Books();
+        ByteBuf toClient = Unpooled.buffer();
+        ByteBuf toServer = Unpooled.buffer();
+        ProxySession session = new ProxySession(
+                new SessionContext(
+                        new UnpooledByteBufAllocator(false),
+                        view -> (notice, now) -> verdicts.get(notice.wireBytes() % 3),
+                        books.ledger(),
+                        new LabelSets(1),
+                        32),
+                (StartupMessage) StartupPacket.read(Unpooled.wrappedBuffer(new byte[] {0, 0, 0, 9, 0, 3, 0, 0, 0})),
+                CLIENT,
+                true,
+                new ProxySession.Link() {
+                    @Override
+                    public void toClient(ByteBuf bytes) {
+                        toClient.writeBytes(bytes);
+                        bytes.release();
+                    }
+
+                    @Override
+                    public void toUpstream(ByteBuf bytes) {
+                        toServer.writeBytes(bytes);
+                        bytes.release();
+                    }
+                });
+        String failure = "";
+        try {
+            session.fromUpstream(
+                    Unpooled.wrappedBuffer(new byte[] {'R', 0, 0, 0, 8, 0, 0, 0, 0, 'Z', 0, 0, 0, 5, 'I'}), 0);
+            feed(fromClient, piece, bytes -> session.fromClient(bytes, 0));
+            feed(fromServer, piece, bytes -> session.fromUpstream(bytes, 0));
+        } catch (ProtocolException e) {
+            failure = e.getMessage();
+        }
+        session.close(null);
+        long suppressed = books.total(Measure.SUPPRESSED).bytes();
+        assertThat(books.total(Measure.RECEIVED).bytes()
+                        + books.total(Measure.INJECTED).bytes())
+                .isEqualTo(books.total(Measure.FORWARDED).bytes() + suppressed);
+        assertThat(books.total(Measure.RULE_ERRORS).events()).isZero();
+        assertThat(ByteBufUtil.hexDump(fromClient)).startsWith(ByteBufUtil.hexDump(toServer));
+        return List.of(toClient, toServer, failure, suppressed);
+    }
+
+    private static void feed(byte[] bytes, int piece, Consumer<ByteBuf> reader) {
+        for (long at = 0; at < bytes.length; at += piece) {
+            reader.accept(Unpooled.copiedBuffer(bytes, (int) at, (int) Math.min(piece, bytes.length - at)));
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package dev.pghush.server.admin;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.pghush.core.transport.Address;
+import dev.pghush.core.transport.Transport;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import io.netty.handler.codec.http.TooLongHttpHeaderException;
+import io.netty.handler.codec.http.TooLongHttpLineException;
+import io.netty.util.concurrent.Future;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves one request on each connection, on a thread of its own so that no scrape holds up a session. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
+public final class AdminServer implements AutoCloseable {
+    /** The most sockets that it has open, tails included. */
+    public static final int MAX_SOCKETS = 64;
+
+    private static final Logger LOG = LoggerFactory.getLogger(AdminServer.class);
+    private static final int MAX_TAILS = 16;
+    private static final int REQUEST_SECONDS = 10;
+
+    private final Routes routes;
+    private final EventLoopGroup group;
+    private final Channel listener;
+
+    // Only the server's thread touches these.
+    private final Set<Channel> requests = new LinkedHashSet<>();
+    private final Set<Channel> tails = new HashSet<>();
+
+    /**
+     * Starts to listen.
+     *
+     * @throws IOException with a sentence that says why the address cannot be had
+     */
+    public AdminServer(Routes routes, Transport transport) throws IOException {
+        this.routes = routes;
+        group = transport.group(1, "pghush-admin");
+        ServerBootstrap bootstrap = new ServerBootstrap().group(group).childHandler(new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                accept(channel);
+            }
+        });
+        try {
+            listener = transport.listen(bootstrap, routes.access().address());
+        } catch (IOException e) {
+            group.shutdownGracefully(0, 0, SECONDS);
+            throw e;
+        }
+    }
+
+    /** Where it listens. */
+    public Address.Tcp address() {
+        return new Address.Tcp(
+                routes.access().address().host(), ((InetSocketAddress) listener.localAddress()).getPort());
+    }
+
+    @Override
+    public void close() {
+        group.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
+    }
+
+    private void accept(Channel channel) {
+        // The oldest request gives way, so that stalled ones cannot keep out a probe.
+        if (requests.size() >= MAX_SOCKETS - MAX_TAILS) {
+            requests.iterator().next().close();
+        }
+        requests.add(channel);
+        Future<?> deadline = channel.eventLoop()
+                .schedule(() -> requests.contains(channel) ? channel.close() : null, REQUEST_SECONDS, SECONDS);
+        channel.closeFuture().addListener(closed -> {
+            deadline.cancel(false);
+            requests.remove(channel);
+            tails.remove(channel);
+        });
+        channel.pipeline().addLast(new HttpServerCodec(), new Exchange());
+    }
+
+    private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
+        private boolean answered;
+
+        @Override
+        protected void channelRead0(ChannelHandlerContext ctx, HttpObject message) throws IOException {
+            if (answered || !(message instanceof HttpRequest request)) {
+                return;
+            }
+            answered = true;
+            QueryStringDecoder uri = new QueryStringDecoder(request.uri());
+            Optional<Reply> refusal = refusal(request, uri);
+            if (refusal.isPresent()) {
+                send(ctx, refusal.get());
+            } else if (uri.path().equals("/api/tail")) {
+                requests.remove(ctx.channel());
+                tails.add(ctx.channel());
+                TailStream.start(
+                        ctx.channel(),
+                        routes.tail().subscribe(Routes.parameter(uri, "rule").orElse(null)));
+            } else {
+                routes.reply(uri).thenAccept(reply -> send(ctx, reply));
+            }
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
+            if (cause instanceof IOException) {
+                ctx.close();
+            } else {
+                LOG.error("An admin request failed.", cause);
+                send(ctx, Reply.text(HttpResponseStatus.INTERNAL_SERVER_ERROR, "Internal error; see the proxy's log."));
+            }
+        }
+
+        private Optional<Reply> refusal(HttpRequest request, QueryStringDecoder uri) {
+            Throwable fault = request.decoderResult().cause();
+            if (fault instanceof TooLongHttpLineException) {
+                return Optional.of(
+                        Reply.text(HttpResponseStatus.REQUEST_URI_TOO_LONG, "The request line is over 4 KiB."));
+            } else if (fault instanceof TooLongHttpHeaderException) {
+                return Optional.of(
+                        Reply.text(HttpResponseStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "The headers are over 8 KiB."));
+            } else if (fault != null || !decodes(uri)) {
+                return Optional.of(
+                        Reply.text(HttpResponseStatus.BAD_REQUEST, "This is not a well-formed HTTP request."));
+            } else if (!request.method().equals(HttpMethod.GET)
+                    && !request.method().equals(HttpMethod.HEAD)) {
+                return Optional.of(Reply.text(HttpResponseStatus.METHOD_NOT_ALLOWED, "Only GET and HEAD are served."));
+            } else if (HttpUtil.getContentLength(request, 0L) > 0 || HttpUtil.isTransferEncodingChunked(request)) {
+                return Optional.of(
+                        Reply.text(HttpResponseStatus.REQUEST_ENTITY_TOO_LARGE, "A request may have no body."));
+            } else if (!uri.path().startsWith("/api/")) {
+                return Optional.empty();
+            }
+            return routes.access()
+                    .refusal(request)
+                    .or(() -> uri.path().equals("/api/tail") && tails.size() >= MAX_TAILS
+                            ? Optional.of(Reply.text(
+                                    HttpResponseStatus.SERVICE_UNAVAILABLE,
+                                    "There are already " + MAX_TAILS + " tails, which is the limit."))
+                            : Optional.empty());
+        }
+
+        private static boolean decodes(QueryStringDecoder uri) {
+            try {
+                return uri.path().startsWith("/") && uri.parameters() != null;
+            } catch (IllegalArgumentException badEscape) {
+                return false;
+            }
+        }
+
+        private static void send(ChannelHandlerContext ctx, Reply reply) {
+            ctx.writeAndFlush(reply.encode()).addListener(ChannelFutureListener.CLOSE);
+        }
+    }
+}

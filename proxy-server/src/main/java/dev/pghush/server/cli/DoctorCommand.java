@@ -1,0 +1,47 @@
+package dev.pghush.server.cli;
+
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.doctor.Doctor;
+import dev.pghush.server.doctor.Finding;
+import dev.pghush.server.log.Printable;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "doctor", description = "Examine the database and the set-up, read-only.", sortOptions = false)
+final class DoctorCommand extends Subcommand {
+    @Option(names = "--config", paramLabel = "FILE", description = "The proxy's settings.")
+    @Nullable
+    Path config;
+
+    @Option(
+            names = "--url",
+            paramLabel = "JDBC_URL",
+            description = "The server and a login (default: the upstream, with PGUSER, PGPASSWORD and PGDATABASE).")
+    @Nullable
+    String url;
+
+    @Option(names = "--listen", paramLabel = "ADDR", description = "Where the proxy listens, if no file says so.")
+    @Nullable
+    String listen;
+
+    @Override
+    public Integer call() throws ConfigException {
+        Doctor doctor;
+        try {
+            doctor = new Doctor(source(config).load(), url, System.getenv());
+        } catch (IllegalArgumentException e) {
+            throw wrongUsage("--url: " + e.getMessage());
+        }
+        List<Finding> findings = doctor.examine();
+        for (Finding finding : findings) {
+            out().printf("%-8s%s%n", finding.level(), Printable.of(finding.text()));
+            if (!finding.cure().isEmpty()) {
+                out().println("        cure: " + finding.cure());
+            }
+        }
+        return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAIL) ? 1 : 0;
+    }
+}

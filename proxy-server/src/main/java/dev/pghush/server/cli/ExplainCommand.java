@@ -1,0 +1,117 @@
+package dev.pghush.server.cli;
+
+import dev.pghush.core.policy.Severity;
+import dev.pghush.rules.Example;
+import dev.pghush.rules.Explanation;
+import dev.pghush.rules.Mode;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.syntax.Words;
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.config.Examples;
+import dev.pghush.server.config.RuleTest;
+import dev.pghush.server.log.Printable;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "explain",
+        description = "Say which rule takes a notice, and why the earlier ones do not.",
+        sortOptions = false)
+final class ExplainCommand extends Subcommand {
+    @Option(names = "--config", paramLabel = "FILE", description = "The rules (default: the default rules).")
+    @Nullable
+    Path config;
+
+    @Option(names = "--severity", paramLabel = "S", description = "debug, log, info, notice (default) or warning.")
+    @Nullable
+    String severity;
+
+    @Option(names = "--message", paramLabel = "TEXT", description = "The message.")
+    @Nullable
+    String message;
+
+    @Option(names = "--sqlstate", paramLabel = "CODE", description = "The SQLSTATE.")
+    @Nullable
+    String sqlstate;
+
+    @Option(names = "--detail", paramLabel = "TEXT", description = "The DETAIL.")
+    @Nullable
+    String detail;
+
+    @Option(names = "--context", paramLabel = "TEXT", description = "The CONTEXT.")
+    @Nullable
+    String context;
+
+    @Option(names = "--function", paramLabel = "NAME", description = "The innermost function.")
+    @Nullable
+    String function;
+
+    @Option(names = "--source", paramLabel = "WHO", description = "raise (default) or server.")
+    @Nullable
+    String source;
+
+    @Option(names = "--size", paramLabel = "SIZE", description = "Its size on the wire (default: from its texts).")
+    @Nullable
+    String size;
+
+    @Option(names = "--phase", paramLabel = "PHASE", description = "startup, statement (default) or idle.")
+    @Nullable
+    String phase;
+
+    @Option(names = "--user", paramLabel = "NAME", description = "The session's user.")
+    @Nullable
+    String user;
+
+    @Option(
+            names = "--database",
+            paramLabel = "NAME",
+            description = "The session's database (default: the user's name).")
+    @Nullable
+    String database;
+
+    @Option(names = "--application", paramLabel = "NAME", description = "The session's application name.")
+    @Nullable
+    String application;
+
+    @Option(names = "--client", paramLabel = "IP", description = "The client's address (default: 127.0.0.1).")
+    @Nullable
+    String client;
+
+    @Option(names = "--nth", paramLabel = "N", description = "Explain the Nth of a burst of such notices (default: 1).")
+    int nth = 1;
+
+    @Override
+    public Integer call() throws ConfigException {
+        if (nth < 1 || nth > RuleTest.MAX_NTH) {
+            throw wrongUsage("--nth is a whole number from 1 to " + RuleTest.MAX_NTH);
+        }
+        Example example;
+        try {
+            example = Examples.fromOptions(givenOptions());
+        } catch (ConfigException e) {
+            throw wrongUsage(e.getMessage());
+        }
+        RuleSet rules = source(config).load().rules();
+        Explanation explanation = Explanation.of(rules, example, nth);
+        explanation.steps().forEach(step -> out().println(Printable.of(step.rule() + ": " + step.finding())));
+        out().println("verdict: " + Words.of(explanation.outcome())
+                + (explanation.rule() == null
+                        ? ", since no rule takes it"
+                        : ", by rule \"" + explanation.rule() + "\""));
+        if (rules.mode() == Mode.OBSERVE) {
+            out().println("The mode is observe, so this is only counted.");
+            return 0;
+        }
+        // The server sends INFO at any client_min_messages.
+        rules.mutes().stream()
+                .filter(mute -> mute.match().fits(example.identity()))
+                .findFirst()
+                .filter(mute -> example.severity() != Severity.INFO
+                        && example.severity().compareTo(mute.level()) < 0)
+                .ifPresent(mute ->
+                        out().println("But mute \"" + mute.name() + "\" keeps the server from sending it at all."));
+        return 0;
+    }
+}

@@ -1,0 +1,92 @@
+package dev.pghush.server.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.log.Printable;
+import dev.pghush.server.run.Pghush;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The entry point, and how failures become sentences and exit statuses. */
+@Command(
+        name = "pghush",
+        description = "A PostgreSQL proxy that cuts, counts and attributes floods of notices.",
+        mixinStandardHelpOptions = true,
+        scope = CommandLine.ScopeType.INHERIT,
+        versionProvider = Main.Version.class,
+        synopsisSubcommandLabel = "COMMAND",
+        subcommands = {
+            RunCommand.class,
+            CheckCommand.class,
+            ExplainCommand.class,
+            TopCommand.class,
+            TailCommand.class,
+            SuggestCommand.class,
+            DoctorCommand.class
+        })
+public final class Main {
+    private static final int FAILED = 1;
+    private static final int INVALID_CONFIGURATION = 78;
+
+    private Main() {}
+
+    /** Runs a command and exits with its status. */
+    public static void main(String[] args) {
+        int status = execute(writer(FileDescriptor.out), writer(FileDescriptor.err), args);
+        Runtime.getRuntime().halt(status);
+    }
+
+    /** Runs a command and returns its exit status. */
+    public static int execute(PrintWriter out, PrintWriter err, String... args) {
+        int status = new CommandLine(new Main())
+                .setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler(Main::wrongUsage)
+                .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
+                .execute(args);
+        out.flush();
+        err.flush();
+        return status;
+    }
+
+    private static int wrongUsage(CommandLine.ParameterException mistake, String[] args) {
+        CommandLine command = mistake.getCommandLine();
+        if (args.length == 0) {
+            command.usage(command.getErr());
+        } else {
+            command.getErr().println("pghush: " + mistake.getMessage());
+            CommandLine.UnmatchedArgumentException.printSuggestions(mistake, command.getErr());
+            command.getErr().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        }
+        return CommandLine.ExitCode.USAGE;
+    }
+
+    private static int report(Exception failure, PrintWriter err) throws Exception {
+        if (failure instanceof ConfigException invalid) {
+            invalid.problems().forEach(err::println);
+            return INVALID_CONFIGURATION;
+        } else if (failure instanceof IOException) {
+            err.println("pghush: " + Printable.of(String.valueOf(failure.getMessage())));
+            return FAILED;
+        }
+        throw failure;
+    }
+
+    /** UTF-8 whatever the locale, so that a suggested rule keeps its meaning in a pipe. */
+    private static PrintWriter writer(FileDescriptor descriptor) {
+        return new PrintWriter(new FileOutputStream(descriptor), true, UTF_8);
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"pghush " + Pghush.version()};
+        }
+    }
+}

@@ -1,0 +1,221 @@
+package dev.pghush.server.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigList;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueType;
+import dev.pghush.rules.syntax.Words;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A block of settings. Each getter notes a mistake and goes on with the default, and {@link #finish} reports the keys
+ * that nobody asked for. Keys may be in any letter case, with hyphens or underscores.
+ */
+final class Block {
+    private final String path;
+    private final ConfigValue self;
+    private final Problems problems;
+    private final Function<String, @Nullable ConfigValue> overrides;
+    private final Map<String, ConfigValue> values = new TreeMap<>();
+    private final Set<String> known = new LinkedHashSet<>();
+    private final List<Block> children = new ArrayList<>();
+
+    /** The value taken for each path, shared with the nested blocks. */
+    private final Map<String, String> taken;
+
+    /** {@code overrides} gives, for a path, the value that beats the file's. */
+    Block(ConfigValue root, Problems problems, Function<String, @Nullable ConfigValue> overrides) {
+        this("", root, problems, overrides, new LinkedHashMap<>());
+    }
+
+    private Block(
+            String path,
+            ConfigValue self,
+            Problems problems,
+            Function<String, @Nullable ConfigValue> overrides,
+            Map<String, String> taken) {
+        this.path = path;
+        this.self = self;
+        this.problems = problems;
+        this.overrides = overrides;
+        this.taken = taken;
+        if (self instanceof ConfigObject object) {
+            object.forEach((key, value) -> values.merge(Words.normal(key), value, (first, second) -> {
+                problems.add(second, path + key + " is set twice, in different spellings");
+                return first;
+            }));
+        } else {
+            problems.add(
+                    self,
+                    (path.isEmpty() ? "pghush" : path.replaceFirst("\\.$", "")) + " = " + shown(self)
+                            + ": expected a block in { }");
+        }
+    }
+
+    Map<String, String> taken() {
+        return taken;
+    }
+
+    String where() {
+        return Problems.where(self);
+    }
+
+    boolean has(String key) {
+        return find(key) != null;
+    }
+
+    /** Whether the key is there, without making it a known one. */
+    boolean mentions(String key) {
+        return values.containsKey(key);
+    }
+
+    Block block(String key) {
+        Block child = new Block(
+                path + key + ".",
+                requireNonNullElse(find(key), ConfigFactory.empty().root()),
+                problems,
+                overrides,
+                taken);
+        children.add(child);
+        return child;
+    }
+
+    /** The blocks of a list. One block counts as a list of one. */
+    List<Block> blocks(String key, int max) {
+        ConfigValue value = find(key);
+        List<ConfigValue> items = value == null ? List.of() : items(value);
+        taken.put(path + key, "");
+        if (items.size() > max) {
+            problem(key, "has " + items.size() + " entries, and the limit is " + max);
+            return List.of();
+        }
+        List<Block> blocks = new ArrayList<>();
+        for (ConfigValue item : items) {
+            blocks.add(
+                    new Block(path + key + "[" + blocks.size() + "].", item, problems, none -> null, new HashMap<>()));
+        }
+        children.addAll(blocks);
+        return blocks;
+    }
+
+    <T> Optional<T> optional(String key, Function<String, T> parser) {
+        ConfigValue value = find(key);
+        Optional<T> parsed = value == null ? Optional.empty() : parse(key, value, parser);
+        taken.put(path + key, parsed.map(Object::toString).orElse(""));
+        return parsed;
+    }
+
+    <T> T get(String key, Function<String, T> parser, T fallback) {
+        T value = optional(key, parser).orElse(fallback);
+        taken.put(path + key, value.toString());
+        return value;
+    }
+
+    <T> Optional<T> required(String key, Function<String, T> parser, String example) {
+        if (!has(key)) {
+            problem(key, "is missing; add, for example, " + key + " = " + example);
+        }
+        return optional(key, parser);
+    }
+
+    /** The values of a list. One value counts as a list of one. */
+    <T> List<T> list(String key, Function<String, T> parser) {
+        ConfigValue value = find(key);
+        List<T> parsed = value == null
+                ? List.of()
+                : items(value).stream()
+                        .flatMap(item -> parse(key, item, parser).stream())
+                        .toList();
+        taken.put(path + key, parsed.toString());
+        return parsed;
+    }
+
+    /** The values of a list that would mean nothing if it were empty. */
+    <T> List<T> nonEmptyList(String key, Function<String, T> parser) {
+        ConfigValue value = values.get(key);
+        if (value != null
+                && (value.valueType() == ConfigValueType.NULL || items(value).isEmpty())) {
+            problems.add(
+                    value, path + key + " = " + shown(value) + ": the list is empty; give a value, or remove the key");
+        }
+        return list(key, parser);
+    }
+
+    /** Notes a mistake at a key, or at this block if the key is not there. */
+    void problem(String key, String problem) {
+        problems.add(
+                requireNonNullElse(overrides.apply(path + key), values.getOrDefault(key, self)),
+                path + key + " " + problem);
+    }
+
+    /** Notes a mistake at a key that must not be there, in place of calling it unknown. */
+    void reject(String key, String problem) {
+        problem(key, problem);
+        values.remove(key);
+    }
+
+    void finish() {
+        values.forEach((key, value) -> {
+            if (!known.contains(key)) {
+                problems.add(value, path + key + " = " + shown(value) + ": unknown key; " + Words.choices(key, known));
+            }
+        });
+        children.forEach(Block::finish);
+    }
+
+    private @Nullable ConfigValue find(String key) {
+        known.add(key);
+        ConfigValue override = overrides.apply(path + key);
+        ConfigValue value = override != null ? override : values.get(key);
+        return value == null || value.valueType() == ConfigValueType.NULL ? null : value;
+    }
+
+    private <T> Optional<T> parse(String key, ConfigValue value, Function<String, T> parser) {
+        try {
+            if (value instanceof ConfigList
+                    || value instanceof ConfigObject
+                    || value.valueType() == ConfigValueType.NULL) {
+                throw new IllegalArgumentException("expected a single value");
+            }
+            return Optional.of(parser.apply(text(value)));
+        } catch (IllegalArgumentException e) {
+            problems.add(value, path + key + " = " + shown(value) + ": " + e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    private static List<ConfigValue> items(ConfigValue value) {
+        return value instanceof ConfigList list ? list : List.of(value);
+    }
+
+    /** A scalar as it was typed. Only getString keeps the zero in 01000. */
+    private static String text(ConfigValue value) {
+        return value.atKey("value").getString("value");
+    }
+
+    private static String shown(ConfigValue value) {
+        String text = switch (value.valueType()) {
+            case OBJECT -> "{...}";
+            case LIST -> items(value).isEmpty() ? "[]" : "[...]";
+            case NULL -> "null";
+            // An address that was pasted as a URL may hold a password.
+            case STRING ->
+                "\"" + text(value).replaceFirst("(?<=://).*@", "...@").replaceFirst("(?<=password=).*", "...") + "\"";
+            case NUMBER, BOOLEAN -> text(value);
+        };
+        return text.length() > 80 ? text.substring(0, 77) + "..." : text;
+    }
+}

@@ -1,0 +1,69 @@
+package dev.pghush.server.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigResolveOptions;
+import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueFactory;
+import dev.pghush.rules.syntax.Words;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+
+/** Parses a configuration file down to its {@code pghush} block. */
+final class ConfigFile {
+    private ConfigFile() {}
+
+    static ConfigValue read(Path file, Map<String, String> environment, Problems problems) throws ConfigException {
+        try {
+            Config config = parse(ConfigText.read(file), file.toString());
+            if (config.root().isEmpty()) {
+                throw new ConfigException(List.of(file + ": the file is empty; it needs at least: pghush {}"));
+            }
+            Config inside = config;
+            for (String key : config.root().keySet()) {
+                if (!Words.normal(key).equals("pghush")) {
+                    String hint = Words.choices(key, List.of("pghush"));
+                    problems.add(
+                            requireNonNull(config.root().get(key)),
+                            key + " is outside the pghush { ... } block, where all settings go"
+                                    + (hint.startsWith("did") ? "; did you mean \"pghush\"?" : ""));
+                    inside = inside.root().withoutKey(key).toConfig();
+                }
+            }
+            Config variables = ConfigValueFactory.fromMap(environment)
+                    .toConfig()
+                    .root()
+                    .withoutKey("pghush")
+                    .toConfig();
+            ConfigObject resolved = inside.withFallback(variables)
+                    .resolve(ConfigResolveOptions.noSystem())
+                    .root();
+            return inside.root().keySet().stream()
+                    .map(key -> requireNonNull(resolved.get(key)))
+                    .reduce((first, second) -> first.withFallback(second))
+                    .orElse(ConfigFactory.empty().root());
+        } catch (com.typesafe.config.ConfigException e) {
+            throw new ConfigException(List.of(explain(e)));
+        } catch (StackOverflowError e) {
+            throw new ConfigException(List.of(file + ": keys or values nest too deeply"));
+        }
+    }
+
+    static Config parse(String text, String origin) {
+        return ConfigFactory.parseString(text, ConfigParseOptions.defaults().setOriginDescription(origin));
+    }
+
+    private static String explain(com.typesafe.config.ConfigException e) {
+        String message = requireNonNull(e.getMessage()).replaceFirst("^(.*?): (\\d+):", "$1:$2:");
+        if (e instanceof com.typesafe.config.ConfigException.UnresolvedSubstitution) {
+            return message + "; that environment variable is not set";
+        }
+        // The library's advice to use a .properties file does not hold here.
+        return message.replaceFirst(", or you may be able to rename the file \\.properties.*", ")");
+    }
+}

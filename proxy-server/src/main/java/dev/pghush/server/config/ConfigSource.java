@@ -1,0 +1,69 @@
+package dev.pghush.server.config;
+
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigResolveOptions;
+import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueFactory;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where settings come from. A flag beats a variable, which beats the file, which beats the default.
+ *
+ * @param flags values by the path of their setting
+ */
+public record ConfigSource(@Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
+    private static final Set<String> LISTS = Set.of(
+            "listen.proxy-protocol-from",
+            "auth.passwordless-clients",
+            "attribution.skip-functions",
+            "rules",
+            "mutes",
+            "tests");
+
+    /** The variable for a setting: {@code PGHUSH_UPSTREAM_ADDRESS} for {@code upstream.address}. */
+    public static String variable(String path) {
+        return "PGHUSH_" + path.toUpperCase(Locale.ROOT).replace('.', '_').replace('-', '_');
+    }
+
+    /** Reads the settings as they are now. */
+    public Settings load() throws ConfigException {
+        Problems problems = new Problems();
+        ConfigValue content = file == null
+                ? ConfigFactory.empty("the configuration").root()
+                : ConfigFile.read(file, environment, problems);
+        Block root = new Block(content, problems, this::override);
+        Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling("")).read(root);
+        root.finish();
+        problems.throwIfAny();
+        return settings;
+    }
+
+    private @Nullable ConfigValue override(String path) {
+        if (flags.containsKey(path)) {
+            return ConfigValueFactory.fromAnyRef(flags.get(path), "--" + path.replace(".address", ""));
+        }
+        String name = variable(path);
+        String text = environment.getOrDefault(name, "").strip();
+        // Kubernetes makes variables such as PGHUSH_ADMIN_PORT for a Service, so only exact names of values count.
+        if (text.isEmpty() || !(path.contains(".") || path.equals("mode") || LISTS.contains(path))) {
+            return null;
+        } else if (!LISTS.contains(path)) {
+            return ConfigValueFactory.fromAnyRef(text, name);
+        }
+        try {
+            return text.startsWith("[")
+                    ? ConfigFile.parse("value = " + text, name)
+                            .resolve(ConfigResolveOptions.noSystem())
+                            .getValue("value")
+                    : ConfigValueFactory.fromIterable(List.of(text.split("\\s*,\\s*")), name);
+        } catch (com.typesafe.config.ConfigException malformed) {
+            // As a plain value it is refused by the setting's own parser, which says what is allowed.
+            return ConfigValueFactory.fromAnyRef(text, name);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package dev.pghush.server.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+
+/** The rules that apply when none are configured. */
+public final class DefaultRules {
+    private DefaultRules() {}
+
+    /** The rules in HOCON, one to a line. */
+    public static String text() {
+        try (InputStream in = DefaultRules.class.getResourceAsStream("default-rules.conf")) {
+            return new String(requireNonNull(in).readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

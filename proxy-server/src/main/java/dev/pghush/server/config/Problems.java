@@ -1,0 +1,38 @@
+package dev.pghush.server.config;
+
+import com.typesafe.config.ConfigValue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Collects mistakes, so that they can all be reported at once. */
+final class Problems {
+    static final int MAX = 100;
+
+    private record Problem(int line, String text) {}
+
+    private final List<Problem> found = new ArrayList<>();
+
+    /** Where a value came from: a file and a line, a variable or a flag. */
+    static String where(ConfigValue value) {
+        return value.origin().description().replaceFirst("^merge of ", "").replaceFirst(": (\\d+).*", ":$1");
+    }
+
+    void add(ConfigValue at, String problem) {
+        found.add(new Problem(at.origin().lineNumber(), where(at) + ": " + problem));
+    }
+
+    void throwIfAny() throws ConfigException {
+        if (!found.isEmpty()) {
+            Stream<String> first = found.stream()
+                    .sorted(Comparator.comparingInt(Problem::line))
+                    .map(Problem::text)
+                    .limit(MAX);
+            throw new ConfigException(Stream.concat(
+                            first,
+                            found.size() > MAX ? Stream.of("and " + (found.size() - MAX) + " more") : Stream.empty())
+                    .toList());
+        }
+    }
+}

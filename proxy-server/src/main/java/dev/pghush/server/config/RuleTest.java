@@ -1,0 +1,59 @@
+package dev.pghush.server.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.pghush.rules.Example;
+import dev.pghush.rules.Explanation;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.syntax.Units;
+import dev.pghush.rules.syntax.Words;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A test that a file carries for its rules.
+ *
+ * @param nth which of a burst of equal notices the expectation is about
+ * @param rule the rule that must decide, {@code none} for no rule, or null for any
+ */
+public record RuleTest(
+        String name,
+        String where,
+        Example example,
+        int nth,
+        @Nullable String rule,
+        Explanation.@Nullable Outcome verdict) {
+    /** The most that {@code nth} can be. */
+    public static final int MAX_NTH = 1_000_000;
+
+    static RuleTest read(Block test) {
+        Block expect = test.block("expect");
+        if (!expect.has("rule") && !expect.has("verdict")) {
+            test.problem("expect", "needs a rule or a verdict, or the test could not fail");
+        }
+        return new RuleTest(
+                test.required("name", text -> text, "\"skips are dropped\"").orElse(""),
+                test.where(),
+                Examples.read(test.block("notice"), test.block("session")),
+                test.get("nth", text -> Units.count(text, 1, MAX_NTH), 1),
+                expect.optional("rule", text -> text).orElse(null),
+                expect.optional("verdict", text -> Words.parse(text, Explanation.Outcome.class))
+                        .orElse(null));
+    }
+
+    /** Runs the test, and says what is wrong if it fails. */
+    public Optional<String> failure(RuleSet rules) {
+        Explanation actual = Explanation.of(rules, example, nth);
+        String actualRule = requireNonNullElse(actual.rule(), "none");
+        if ((rule == null || rule.equals(actualRule)) && (verdict == null || verdict == actual.outcome())) {
+            return Optional.empty();
+        }
+        return Optional.of(where + ": test \"" + name + "\" failed: expected " + describe(rule, verdict) + ", but got "
+                + describe(actualRule, actual.outcome()));
+    }
+
+    private static String describe(@Nullable String rule, Explanation.@Nullable Outcome verdict) {
+        return ((rule == null ? "" : "rule = " + rule) + (verdict == null ? "" : ", verdict = " + Words.of(verdict)))
+                .replaceFirst("^, ", "");
+    }
+}
