@@ -20,8 +20,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jmh.version>1.37</jmh.version>
-    <!-- Tests with this tag need installed programs. The profile "tools" runs them too. -->
-    <excludedGroups>tools</excludedGroups>
+    <!-- Tests with these tags need programs that .ci/run installs. -->
+    <excludedGroups>clients,backup,system</excludedGroups>
     <!-- The data path indexes arrays by ordinal on purpose. -->
     <errorprone>-Xplugin:ErrorProne -Xep:EnumOrdinal:OFF -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone>
   </properties>
@@ -148,12 +148,6 @@
   </build>
 
   <profiles>
-    <profile>
-      <id>tools</id>
-      <properties>
-        <excludedGroups/>
-      </properties>
-    </profile>
     <profile>
       <id>lint</id>
       <properties>

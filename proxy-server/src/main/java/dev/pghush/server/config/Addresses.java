@@ -31,7 +31,7 @@ public final class Addresses {
      */
     public static Address parse(String typed, int defaultPort) {
         String text = typed.strip();
-        if (text.regionMatches(true, 0, "unix:", 0, 5) || text.startsWith("/")) {
+        if (text.matches("(?is)unix:(?![0-9]+$).*|/.*")) {
             return unix(text.replaceFirst("^(?i:unix:(//(?=/))?)", ""), defaultPort);
         }
         if (text.contains("@") || text.contains("?")) {

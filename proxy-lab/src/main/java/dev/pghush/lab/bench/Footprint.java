@@ -1,0 +1,30 @@
+package dev.pghush.lab.bench;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+
+/** What a proxy costs apart from its work. */
+record Footprint(String route, long startMillis, long residentBytes, double idleCpuPercent) {
+    private static final Duration IDLE = Duration.ofSeconds(3);
+
+    static Footprint measure(Route route, Load load) throws Exception {
+        System.err.println("footprint of " + route.name());
+        long start = System.nanoTime();
+        try (Route.Running running = route.start().call()) {
+            long startMillis = NANOSECONDS.toMillis(System.nanoTime() - start);
+            for (int i = 0; i < 12; i++) {
+                load.driver().run(running.port());
+            }
+            long resident = requireNonNull(running.process()).residentBytes(false);
+            long cpu = running.cpuNanos();
+            Thread.sleep(IDLE.toMillis());
+            return new Footprint(
+                    route.name(),
+                    startMillis,
+                    resident,
+                    100.0 * Math.max(0, running.cpuNanos() - cpu) / IDLE.toNanos());
+        }
+    }
+}

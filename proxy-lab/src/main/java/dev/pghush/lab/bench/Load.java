@@ -1,0 +1,24 @@
+package dev.pghush.lab.bench;
+
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Map;
+
+/**
+ * Work that can be put through a port.
+ *
+ * @param unit what the rate counts
+ */
+record Load(String name, String unit, Driver driver) {
+    interface Driver {
+        Sample run(int port) throws IOException, SQLException;
+    }
+
+    /**
+     * One run.
+     *
+     * @param units how much work was done
+     * @param extras other figures, by name
+     */
+    record Sample(double units, double perSecond, Map<String, Double> extras) {}
+}

@@ -1,0 +1,161 @@
+package dev.pghush.lab.bench;
+
+import dev.pghush.lab.demo.FanOut;
+import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.os.Scratch;
+import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.wire.Wire;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The work itself, done by pgbench, psql and dblink. */
+final class Loads {
+    private static final int FLOOD = 300_000;
+
+    private final Postgres postgres;
+    private final Scratch scratch;
+
+    Loads(Postgres postgres, Scratch scratch) throws IOException {
+        this.postgres = postgres;
+        this.scratch = scratch;
+        client("pgbench", postgres.port(), false, "--initialize", "--quiet", "--scale=10")
+                .succeed();
+    }
+
+    Load select(String name, int clients, boolean tls) {
+        return pgbench(
+                name,
+                "transaction",
+                tls,
+                "-S",
+                "-c",
+                String.valueOf(clients),
+                "-t",
+                String.valueOf(Math.max(200, 12_000 / clients)));
+    }
+
+    Load connect(String name, boolean tls) {
+        return pgbench(name, "connection", tls, "-C", "-S", "-t", "200");
+    }
+
+    Load flood(String name) {
+        return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
+    }
+
+    Load bulk(String name, boolean tls) {
+        return psql(
+                name, "MiB", 512, tls, "copy (select repeat('x', 1023) from generate_series(1, 512 * 1024)) to stdout");
+    }
+
+    Load shortFlood() throws IOException {
+        return pgbench(
+                "short-flood",
+                "query",
+                false,
+                "-f",
+                scratch.write("short.sql", "select flood(1000)").toString(),
+                "-t",
+                "200");
+    }
+
+    Load dblink() {
+        return new Load("dblink", "loop", port -> {
+            try (FanOut links = new FanOut(postgres, port)) {
+                FanOut.Run run = links.run();
+                return new Load.Sample(
+                        FanOut.LOOPS,
+                        1000 / run.median(),
+                        Map.of("worst loop ms", run.worst(), "log kB", run.logBytes() / 1e3));
+            }
+        });
+    }
+
+    /** One session's queries, one a millisecond, while another floods. The rate is that of its 99th percentile. */
+    Load neighbour() {
+        return new Load("neighbour", "p99 query", port -> {
+            long[] nanos = new long[1000];
+            try (Wire quiet = Wire.login(port);
+                    Child flood = client("psql", port, false, "-c", "select flood(2000000000)")) {
+                Machine.await("the flood", () -> floods() == 1);
+                for (int i = 0; i < nanos.length; i++) {
+                    java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
+                    long start = System.nanoTime();
+                    quiet.query("select 1");
+                    nanos[i] = System.nanoTime() - start;
+                }
+                if (!flood.alive()) {
+                    throw new IOException("the flood ended early");
+                }
+                postgres.sql(
+                        "select pg_cancel_backend(pid) from pg_stat_activity where query like 'select flood(2000%'");
+                Machine.await("the end of the flood", () -> floods() == 0);
+            }
+            Arrays.sort(nanos);
+            long p99 = nanos[nanos.length * 99 / 100];
+            return new Load.Sample(nanos.length, 1e9 / p99, Map.of("p99 ms", p99 / 1e6));
+        });
+    }
+
+    private int floods() throws SQLException {
+        return Integer.parseInt(postgres.sql(
+                "select count(*) from pg_stat_activity where state = 'active' and query like 'select flood(2000%'"));
+    }
+
+    private Load pgbench(String name, String unit, boolean tls, String... arguments) {
+        return new Load(name, unit, port -> {
+            String report = client(
+                            "pgbench",
+                            port,
+                            tls,
+                            Stream.concat(Stream.of("-n"), Stream.of(arguments)).toArray(String[]::new))
+                    .succeed();
+            return new Load.Sample(figure(report, "actually processed: "), figure(report, "tps = "), Map.of());
+        });
+    }
+
+    private Load psql(String name, String unit, int units, boolean tls, String sql) {
+        return new Load(name, unit, port -> {
+            String report = client("psql", port, tls, "-X", "-o", "/dev/null", "-c", "\\timing on", "-c", sql)
+                    .succeed();
+            return new Load.Sample(units, units * 1000 / figure(report, "Time: "), Map.of());
+        });
+    }
+
+    /** Notices go to /dev/null, so that no route pays for a terminal. */
+    private Child client(String program, int port, boolean tls, String... arguments) throws IOException {
+        List<String> command =
+                new ArrayList<>(List.of("sh", "-c", "exec \"$@\" 2>/dev/null", "-", postgres.client(program)));
+        command.addAll(List.of(arguments));
+        return new Child(
+                command,
+                Map.of(
+                        "PGHOST",
+                        "127.0.0.1",
+                        "PGPORT",
+                        String.valueOf(port),
+                        "PGUSER",
+                        "postgres",
+                        "PGSSLMODE",
+                        tls ? "require" : "disable",
+                        "PGGSSENCMODE",
+                        "disable",
+                        "LC_ALL",
+                        "C"));
+    }
+
+    private static double figure(String report, String label) throws IOException {
+        Matcher found = Pattern.compile(Pattern.quote(label) + "([0-9.]+)").matcher(report);
+        if (!found.find()) {
+            throw new IOException("no \"" + label + "\" in:\n" + report);
+        }
+        return Double.parseDouble(found.group(1));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.pghush.lab.bench;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.policy.NoticePolicy;
+import dev.pghush.core.policy.Suppression;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.protocol.StartupPacket;
+import dev.pghush.core.session.ProxySession;
+import dev.pghush.core.session.SessionContext;
+import dev.pghush.lab.wire.Frame;
+import dev.pghush.lab.wire.Wire;
+import dev.pghush.rules.RuleEngine;
+import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.attribution.Tail;
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.config.ConfigSource;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+
+/** The time and the allocation for one message, from the scanner to the books, with more of the path in each stage. */
+@State(Scope.Thread)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.NANOSECONDS)
+@Fork(
+        value = 1,
+        jvmArgs = {"-XX:+UseSerialGC", "-Dio.netty.leakDetection.level=disabled"})
+@Warmup(iterations = 3, time = 1)
+@Measurement(iterations = 4, time = 1)
+@SuppressWarnings("NullAway.Init") // JMH sets the fields up.
+public class NoticePathBenchmark implements ProxySession.Link {
+    private static final int MESSAGES = 400;
+
+    /** {@code rows} has no notices, and {@code scanner} has no rules. */
+    @Param({"rows", "scanner", "one-rule", "hundred-rules", "attribution"})
+    public String stage;
+
+    private ProxySession session;
+    private ByteBuf read;
+
+    /** Opens a session and prepares one read. */
+    @Setup
+    public void open() throws ConfigException {
+        String rules = "[" + (stage.equals("hundred-rules") ? Workloads.hundredMisses() : "")
+                + "{ name = all, action = drop }]";
+        Books books = new Books();
+        Verdict drop = new Verdict(new Suppression("all", true, 0, 0), null, List.of());
+        NoticePolicy policy = stage.equals("scanner")
+                ? view -> (notice, now) -> drop
+                : new RuleEngine(
+                        new ConfigSource(null, Map.of("PGHUSH_RULES", rules), Map.of())
+                                .load()
+                                .rules(),
+                        1,
+                        books,
+                        stage.equals("attribution")
+                                ? List.of(new Attribution(List.of(), books, 10), new Tail())
+                                : List.of());
+        session = new ProxySession(
+                new SessionContext(ByteBufAllocator.DEFAULT, policy, books.ledger(), new LabelSets(10), 1 << 16),
+                (StartupMessage) requireNonNull(StartupPacket.read(buffer(Wire.startup(0)))),
+                InetAddress.getLoopbackAddress(),
+                true,
+                this);
+        session.fromUpstream(buffer(Frame.AUTHENTICATED.wire() + Frame.READY.wire()), 0);
+        session.fromClient(buffer(Frame.query("select flood(1)").wire()), 0);
+        read = buffer(IntStream.range(0, MESSAGES)
+                .mapToObj(i -> stage.equals("rows")
+                        ? new Frame('D', "x".repeat(160))
+                        : Frame.notice("processing row " + (1000 + i) + " of the nightly batch"))
+                .map(Frame::wire)
+                .collect(joining()));
+    }
+
+    /** Scans the read. */
+    @Benchmark
+    @OperationsPerInvocation(MESSAGES)
+    public int message() {
+        return session.fromUpstream(read.retain(), 0);
+    }
+
+    @Override
+    public void toClient(ByteBuf bytes) {
+        bytes.release();
+    }
+
+    @Override
+    public void toUpstream(ByteBuf bytes) {
+        bytes.release();
+    }
+
+    private static ByteBuf buffer(String bytes) {
+        return ByteBufAllocator.DEFAULT.directBuffer().writeBytes(bytes.getBytes(ISO_8859_1));
+    }
+}

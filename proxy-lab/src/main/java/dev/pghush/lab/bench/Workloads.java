@@ -1,0 +1,114 @@
+package dev.pghush.lab.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.pghush.lab.demo.FanOut;
+import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.os.Scratch;
+import dev.pghush.lab.postgres.Certificates;
+import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.proxy.Peer;
+import dev.pghush.lab.proxy.ProxyProcess;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The named workloads: their loads, and pghush's settings and rivals in each. */
+final class Workloads {
+    static final List<String> NAMES =
+            List.of("select", "flood", "dblink", "bulk", "watching", "connect", "tls", "rules", "pacing");
+
+    /** A workload. {@code rivals} are the routes that pghush with these settings is compared with. */
+    record Workload(List<Load> loads, String settings, List<Route> rivals, int starts) {}
+
+    private final Postgres postgres;
+    private final Loads loads;
+    private final String listenerTls;
+    private final String bouncerTls;
+
+    Workloads(Postgres postgres, Scratch scratch) throws IOException, SQLException {
+        this.postgres = postgres;
+        Certificates.Pair identity = Certificates.issue("localhost", null);
+        // HAProxy in TCP mode passes TLS on to the server, as does the direct route.
+        postgres.secure(identity, identity, "");
+        loads = new Loads(postgres, scratch);
+        listenerTls = "listen.tls { required = false, " + identity.install(scratch, "proxy") + " }";
+        bouncerTls =
+                "client_tls_sslmode = allow\nclient_tls_cert_file = %1$s/proxy.crt\nclient_tls_key_file = %1$s/proxy.key"
+                        .formatted(scratch.path());
+    }
+
+    Workload named(String name) throws IOException {
+        String drop = ProxyProcess.DROP_ALL;
+        return switch (name) {
+            case "select" -> new Workload(List.of(loads.select(name, 10, false)), "", peers(), 1);
+            case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers(), 1);
+            case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers(), 1);
+            case "dblink" ->
+                new Workload(
+                        List.of(loads.dblink()),
+                        FanOut.DROP,
+                        Stream.concat(peers().stream(), Stream.of(variant("pghush, muted", "mutes = [{ name = all }]")))
+                                .toList(),
+                        1);
+            case "watching" ->
+                new Workload(
+                        IntStream.of(12, 24, 48, 96)
+                                .mapToObj(clients -> loads.select("watching-" + clients, clients, false))
+                                .toList(),
+                        "",
+                        List.of(variant("pghush, attribution off", "attribution.enabled = false")),
+                        5);
+            case "connect" ->
+                new Workload(
+                        List.of(loads.connect(name, false), loads.connect("connect-tls", true)),
+                        listenerTls,
+                        peers(),
+                        1);
+            case "tls" ->
+                new Workload(
+                        List.of(loads.select("select-tls", 10, true), loads.bulk("bulk-tls", true)),
+                        listenerTls,
+                        peers(),
+                        1);
+            case "rules" ->
+                new Workload(
+                        List.of(loads.flood(name)),
+                        drop.replace("[", "[" + hundredMisses()),
+                        List.of(variant("pghush, one rule", drop)),
+                        1);
+            case "pacing" -> new Workload(List.of(loads.shortFlood(), loads.neighbour()), drop, peers(), 1);
+            default -> throw new IllegalArgumentException(name);
+        };
+    }
+
+    /** Rules that a flood's notices must be tested against and do not match. Half are regular expressions. */
+    static String hundredMisses() {
+        List<String> matches = List.of(
+                "message = \"^job-%d (started|done) at \\\\d+\"",
+                "message = \"row \\\\d+ of the weekly batch %d$\"",
+                "sqlstate = \"42%03d\"",
+                "function = \"report_%d_*\"");
+        return IntStream.range(0, 100)
+                .mapToObj(i -> "{ name = miss" + i + ", action = pass, match."
+                        + matches.get(i % matches.size()).formatted(i) + " }\n")
+                .collect(joining());
+    }
+
+    /** The direct route, and the peers that are installed. */
+    List<Route> peers() {
+        Stream<Route> peers = Stream.of(
+                Route.peer("pgbouncer", () -> Peer.pgbouncer(postgres.port(), bouncerTls)),
+                Route.peer("haproxy", () -> Peer.haproxy("server db 127.0.0.1:" + postgres.port())));
+        return Stream.concat(
+                        Stream.of(Route.direct(postgres.port())),
+                        peers.filter(peer -> Machine.find(peer.name()).isPresent()))
+                .toList();
+    }
+
+    private Route variant(String name, String settings) {
+        return Route.pghush(name, Machine.checkout(), postgres.port(), settings);
+    }
+}

@@ -1,0 +1,128 @@
+package dev.pghush.lab.demo;
+
+import dev.pghush.core.count.Figures;
+import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.proxy.Admin;
+import dev.pghush.lab.proxy.ProxyProcess;
+import dev.pghush.lab.wire.Frame;
+import dev.pghush.lab.wire.Wire;
+import dev.pghush.server.cli.Table;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Shows the proxy at its main job. */
+@Command(name = "demo", description = "Run a dblink flood directly and through the proxy, on a throwaway PostgreSQL.")
+public final class Demo implements Callable<Integer> {
+    private static final int QUERIES = 50 * FanOut.LOOPS;
+
+    @Option(names = "--stay", description = "Keep running afterwards, to try things.")
+    boolean stay;
+
+    private final Table table = new Table(
+            "lrrrrr", "route", "median loop", "worst loop", "notices to caller", "caller's log", "suppressed");
+    private final Set<String> results = new HashSet<>();
+
+    @Override
+    public Integer call() throws IOException, SQLException, InterruptedException {
+        progress("Starting a throwaway PostgreSQL");
+        try (Postgres postgres = new Postgres();
+                ProxyProcess defaults = new ProxyProcess(postgres.port(), "")) {
+            direct(postgres);
+            through("pghush, default rules", postgres, defaults);
+            try (ProxyProcess dropping = new ProxyProcess(postgres.port(), FanOut.DROP);
+                    ProxyProcess muting = new ProxyProcess(
+                            postgres.port(),
+                            "mutes = [{ name = links, match.application = dblink, level = warning }]")) {
+                through("pghush, drop rule", postgres, dropping);
+                through("pghush, mute", postgres, muting);
+            }
+            System.out.printf(
+                    "%nPostgreSQL %s: 50 dblink connections, 600 notices a query, %d loops%n%n%s%n",
+                    postgres.version(), FanOut.LOOPS, table);
+            if (results.size() != 1) {
+                System.out.println("The results DIFFER between the routes.");
+                return 1;
+            }
+            System.out.println(
+                    "The results are equal on every route. A mute stops notices at the server, so none are counted.");
+            if (stay) {
+                stay(postgres, defaults);
+            }
+        }
+        return 0;
+    }
+
+    private void direct(Postgres postgres) throws IOException, SQLException {
+        progress("Running directly");
+        try (FanOut links = new FanOut(postgres, postgres.port());
+                Wire plain = Wire.login(postgres.port())) {
+            FanOut.Run run = links.run();
+            // Nothing counts on this route, so a plain socket runs the same queries and weighs their notices.
+            long bytes = 0;
+            for (int i = 0; i < QUERIES; i++) {
+                bytes += plain.send(Frame.query("select flood(" + FanOut.NOTICES + ")"))
+                        .weigh('N');
+            }
+            row("direct", run, bytes, "-");
+        }
+    }
+
+    private void through(String route, Postgres postgres, ProxyProcess proxy) throws IOException, SQLException {
+        progress("Running through " + route);
+        // A proxy that has just started is still compiling its code.
+        try (FanOut warmUp = new FanOut(postgres, proxy.port())) {
+            warmUp.run();
+        }
+        try (FanOut links = new FanOut(postgres, proxy.port())) {
+            Admin admin = proxy.admin();
+            long forwarded = admin.metric("pghush_notices_forwarded_bytes_total");
+            long suppressed = admin.metric("pghush_notices_suppressed_bytes_total");
+            FanOut.Run run = links.run();
+            row(
+                    route,
+                    run,
+                    admin.metric("pghush_notices_forwarded_bytes_total") - forwarded,
+                    Figures.bytes(admin.metric("pghush_notices_suppressed_bytes_total") - suppressed));
+        }
+    }
+
+    private void row(String route, FanOut.Run run, long noticeBytes, String suppressed) {
+        results.add(run.results());
+        table.row(
+                route,
+                Math.round(run.median()) + " ms",
+                Math.round(run.worst()) + " ms",
+                Figures.bytes(noticeBytes),
+                Figures.bytes(run.logBytes()),
+                suppressed);
+    }
+
+    private static void stay(Postgres postgres, ProxyProcess proxy) throws InterruptedException {
+        System.out.printf(
+                """
+
+                The proxy with the default rules keeps running. Ctrl-C stops and removes everything.
+                  through it:  psql -h 127.0.0.1 -p %d -U postgres -c 'select flood(100000)'
+                  directly:    psql -h 127.0.0.1 -p %d -U postgres
+                  the page:    %s
+                  the metrics: %s
+                  the sources: ./pghush top --admin 127.0.0.1:%d
+                """,
+                proxy.port(),
+                postgres.port(),
+                proxy.admin().url("/"),
+                proxy.admin().url("/metrics"),
+                proxy.admin().port());
+        new CountDownLatch(1).await();
+    }
+
+    private static void progress(String step) {
+        System.err.println(step + " ...");
+    }
+}
