@@ -126,7 +126,7 @@
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>
-            <pghush.checkout>${project.parent.basedir}</pghush.checkout>
+            <pghush.checkout>${project.basedir}/..</pghush.checkout>
           </systemPropertyVariables>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>

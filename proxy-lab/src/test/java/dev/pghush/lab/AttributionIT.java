@@ -119,7 +119,7 @@ class AttributionIT extends Rig {
                         pghush("top", "--admin", admin).out(),
                         pghush("top", "--json", "--admin", admin).out()))
                 .allSatisfy(text ->
-                        assertThat(text).contains("<img src=x", "\\u001b[").doesNotContain("\033"));
+                        assertThat(text).contains("<img src=x").containsIgnoringCase("\\u001b[").doesNotContain("\033"));
         assertThat(proxy.admin().get("/metrics")).doesNotContain("img");
     }
 

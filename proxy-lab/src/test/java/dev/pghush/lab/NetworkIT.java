@@ -78,10 +78,8 @@ class NetworkIT extends Rig {
                         .answer()))
                 .contains("10.9.9.9 is not in auth.passwordless-clients");
         assertThat(error(connect(port).send(Wire.SSL_REQUEST).answer())).contains("sent no PROXY header");
-        assertThat(error(connect(port)
-                        .send("PROXY NONSENSE 1 2 3 4\r\n" + Wire.startup(0))
-                        .answer()))
-                .contains("PROXY header is malformed");
+        assertThat(connect(port).send("PROXY NONSENSE 1 2 3 4\r\n" + Wire.startup(0)).answer()).isEmpty();
+await().until(() -> log().contains("PROXY header is malformed"));
     }
 
     @Test

@@ -58,7 +58,7 @@ abstract class Rig {
     static final Postgres POSTGRES;
 
     @SuppressWarnings("JdkObsolete") // Many threads log.
-private static final StringBuffer LOG = new StringBuffer();
+    private static final StringBuffer LOG = new StringBuffer();
 
     static {
         try {

@@ -20,7 +20,7 @@ final class LocalHost implements Host {
 
     @Override
     public String run(String... command) throws IOException {
-        return new Child(Machine.unprivileged(command), Map.of("LC_ALL", "C")).succeed();
+        return new Child(Machine.unprivileged(command), Map.of("LC_ALL", "C", "HOME", directory())).succeed();
     }
 
     @Override

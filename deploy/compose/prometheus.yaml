@@ -1,0 +1,6 @@
+global: { scrape_interval: 5s, evaluation_interval: 15s }
+rule_files: [rules.yaml]
+scrape_configs:
+  - job_name: pghush
+    static_configs:
+      - targets: ["pghush:9432"]

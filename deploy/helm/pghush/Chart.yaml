@@ -1,0 +1,7 @@
+apiVersion: v2
+name: pghush
+description: A PostgreSQL proxy that cuts, counts and attributes floods of notices.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.27.0-0"

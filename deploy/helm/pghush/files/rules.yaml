@@ -1,0 +1,56 @@
+groups:
+  - name: pghush
+    rules:
+      - record: job_kind:pghush_upstream_received_bytes:rate5m
+        expr: sum by (job, kind) (rate(pghush_upstream_received_bytes_total[5m]))
+      - record: job:pghush_notice_share:ratio_rate5m
+        expr: |
+          sum by (job) (job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"})
+            / sum by (job) (job_kind:pghush_upstream_received_bytes:rate5m)
+      - record: job_database_user:pghush_notices_received:rate5m
+        expr: sum by (job, database, user) (rate(pghush_notices_received_total[5m]))
+
+      - alert: PghushNoticeFlood
+        expr: job_database_user:pghush_notices_received:rate5m > 1000
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.user }} draws over 1000 notices a second from {{ $labels.database }}."
+          action: Run `pghush top` to find the line that raises them, and remove it or mute the session.
+      - alert: PghushNoticeShareHigh
+        expr: |
+          job:pghush_notice_share:ratio_rate5m > 0.5
+            and on (job) job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"} > 10000
+        for: 30m
+        labels: { severity: info }
+        annotations:
+          summary: Notices are over half of what the database sends.
+          action: Run `pghush suggest` for rules that stop the largest sources.
+      - alert: PghushReloadFailed
+        expr: pghush_config_last_reload_successful == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The configuration is invalid. The old rules still apply, but a restart would fail.
+          action: Run `pghush check` on the file and mend what it reports.
+      - alert: PghushUpstreamUnreachable
+        expr: increase(pghush_upstream_connect_failures_total[2m]) > 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: New sessions cannot reach the database.
+          action: The proxy's log has the cause. Check the server, upstream.address and upstream.tls.
+      - alert: PghushCertificateExpiring
+        expr: pghush_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.side }} certificate expires within 14 days."
+          action: Renew it. The proxy picks up the new files without a restart.
+      - alert: PghushConnectionsNearLimit
+        expr: pghush_sessions_active / pghush_sessions_limit > 0.8
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 80% of the sessions that the proxy allows are open.
+          action: Look for a connection leak, add replicas, or raise limits.connections and the limit on open files.

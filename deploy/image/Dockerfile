@@ -1,0 +1,20 @@
+# From the root of the checkout:
+#   docker buildx build --platform linux/amd64,linux/arm64 --file deploy/image/Dockerfile --tag pghush .
+
+# The jars are the same for every platform, so they are built once, natively.
+FROM --platform=$BUILDPLATFORM maven:3.9-eclipse-temurin-17 AS build
+WORKDIR /src
+COPY . .
+RUN mvn --batch-mode --quiet -Dmaven.test.skip=true --projects proxy-server --also-make package
+
+FROM eclipse-temurin:17-jdk-jammy AS runtime
+COPY --from=build /src/proxy-server/target/pghush.tar.gz /src/deploy/image/assemble /src/
+RUN /src/assemble /src/pghush.tar.gz /opt/pghush
+
+FROM debian:bookworm-slim
+COPY --from=runtime /opt/pghush /opt/pghush
+ENV PATH=/opt/pghush/bin:$PATH
+USER 65532:65532
+EXPOSE 6432 9432
+ENTRYPOINT ["pghush"]
+CMD ["run", "--listen", "0.0.0.0:6432", "--admin", "0.0.0.0:9432"]

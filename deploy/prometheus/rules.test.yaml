@@ -1,0 +1,37 @@
+# promtool test rules deploy/prometheus/rules.test.yaml
+# For each alert, the job "bad" must fire it and the others must not.
+rule_files: [../helm/pghush/files/rules.yaml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'pghush_notices_received_total{job="bad", database="d", user="u"}', values: 0+120000x60 }
+      - { series: 'pghush_notices_received_total{job="good", database="d", user="u"}', values: 0+30000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{job="bad", kind="notice"}', values: 0+9000000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{job="bad", kind="rows"}', values: 0+1000000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{job="good", kind="notice"}', values: 0+1000000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{job="good", kind="rows"}', values: 0+9000000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{job="tiny", kind="notice"}', values: 0+600x60 }
+      - { series: 'pghush_config_last_reload_successful{job="bad"}', values: 1 0x59 }
+      - { series: 'pghush_config_last_reload_successful{job="good"}', values: 0x20 1x39 }
+      - { series: 'pghush_upstream_connect_failures_total{job="bad"}', values: 0+3x60 }
+      - { series: 'pghush_upstream_connect_failures_total{job="good"}', values: 0x48 1x11 }
+      - { series: 'pghush_certificate_expiry_timestamp_seconds{job="bad", side="listen"}', values: 864000x60 }
+      - { series: 'pghush_certificate_expiry_timestamp_seconds{job="good", side="listen"}', values: 8640000x60 }
+      - { series: 'pghush_sessions_active{job="bad"}', values: 90x60 }
+      - { series: 'pghush_sessions_active{job="good"}', values: 70x60 }
+      - { series: 'pghush_sessions_limit{job="bad"}', values: 100x60 }
+      - { series: 'pghush_sessions_limit{job="good"}', values: 100x60 }
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 50m
+        exp_samples:
+          - { labels: '{alertname="PghushNoticeFlood", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushNoticeShareHigh", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushReloadFailed", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushUpstreamUnreachable", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushCertificateExpiring", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushConnectionsNearLimit", job="bad"}', value: 1 }
