@@ -118,8 +118,10 @@ class AttributionIT extends Rig {
                         tail.output(),
                         pghush("top", "--admin", admin).out(),
                         pghush("top", "--json", "--admin", admin).out()))
-                .allSatisfy(text ->
-                        assertThat(text).contains("<img src=x").containsIgnoringCase("\\u001b[").doesNotContain("\033"));
+                .allSatisfy(text -> assertThat(text)
+                        .contains("<img src=x")
+                        .containsIgnoringCase("\\u001b[")
+                        .doesNotContain("\033"));
         assertThat(proxy.admin().get("/metrics")).doesNotContain("img");
     }
 

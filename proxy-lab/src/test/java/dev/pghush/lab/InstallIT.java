@@ -1,5 +1,7 @@
 package dev.pghush.lab;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
@@ -11,32 +13,48 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** The ways to get a running proxy outside this checkout. */
 @Tag("system")
 class InstallIT extends Rig {
-    private static final String ARCHIVE = Machine.checkout().resolve("proxy-server/target/pghush.tar.gz").toString();
+    private static final String ARCHIVE =
+            Machine.checkout().resolve("proxy-server/target/pghush.tar.gz").toString();
 
     @Test
     void theArchiveRunsFromAnywhereThroughALink() throws Exception {
         Path home = Files.createDirectory(scratch.path().resolve("with space"));
         Child.run("tar", "-xzf", ARCHIVE, "-C", home.toString());
         Path link = Files.createSymbolicLink(scratch.path().resolve("link"), Path.of("with space/pghush/bin/pghush"));
-        assertThat(Child.run(link.toString(), "check", "--config", home + "/pghush/config/etl.conf")).contains("OK: ");
-        assertThat(notices(login(own(new ProxyProcess(link, POSTGRES.port(), DROP_ALL, "")).port()).query("select flood(999)"))).hasSize(1);
+        assertThat(Child.run(link.toString(), "check", "--config", home + "/pghush/config/etl.conf"))
+                .contains("OK: ");
+        assertThat(notices(login(own(new ProxyProcess(link, POSTGRES.port(), DROP_ALL, ""))
+                                .port())
+                        .query("select flood(999)")))
+                .hasSize(1);
     }
 
     @Test
     void aCloneBuildsItselfRunsTheDemoAndCleansUpOnCtrlC() throws Exception {
         Path clone = scratch.path().resolve("clone");
         Path temporary = Files.createDirectory(scratch.path().resolve("tmp"));
-        Child.run("git", "clone", "--quiet", Machine.checkout().toRealPath().toUri().toString(), clone.toString());
+        Child.run(
+                "git",
+                "clone",
+                "--quiet",
+                Machine.checkout().toRealPath().toUri().toString(),
+                clone.toString());
         assertThat(Child.run(clone + "/pghush", "demo", "--help")).contains("building", "--stay");
         // A shell makes its background jobs ignore SIGINT, and this test may be one.
-        Child demo = own(new Child(List.of("env", "--default-signal=INT", clone + "/pghush", "demo", "--stay"), Map.of("JAVA_OPTS", "-Djava.io.tmpdir=" + temporary)));
-        int proxy = Integer.parseInt(demo.awaitOutput("through it: .* -p (\\d+)").group(1));
+        Child demo = own(new Child(
+                List.of("env", "--default-signal=INT", clone + "/pghush", "demo", "--stay"),
+                Map.of("JAVA_OPTS", "-Djava.io.tmpdir=" + temporary)));
+        int proxy =
+                Integer.parseInt(demo.awaitOutput("through it: .* -p (\\d+)").group(1));
         int server = Integer.parseInt(demo.awaitOutput("directly: .* -p (\\d+)").group(1));
-        assertThat(demo.output()).containsPattern("direct .* (\\S+ MB) +\\S+ MB +-\n.*\npghush, drop rule .* 0 B +0 B +\\1\n").contains("results are equal").doesNotContain("building");
+        assertThat(demo.output())
+                .containsPattern("direct .* (\\S+ MB) +\\S+ MB +-\n.*\npghush, drop rule .* 0 B +0 B +\\1\n")
+                .contains("results are equal")
+                .doesNotContain("building");
         assertThat(Sql.value(proxy, "select flood(3)")).isEqualTo("3");
         demo.signal("INT");
         demo.exitStatus();
@@ -48,28 +66,64 @@ class InstallIT extends Rig {
     void theImagesRuntimeServesTlsAsAPlainUserWithNothingWritable() throws Exception {
         Path home = scratch.path().resolve("image");
         Child.run(Machine.checkout().resolve("deploy/image/assemble").toString(), ARCHIVE, home.toString());
-        Path launcher = scratch.write("unprivileged", "#!/bin/sh\nexec " + String.join(" ", Machine.unprivileged(home + "/bin/pghush")) + " \"$@\"\n");
+        Path launcher = scratch.write(
+                "unprivileged",
+                "#!/bin/sh\nexec " + String.join(" ", Machine.unprivileged(home + "/bin/pghush")) + " \"$@\"\n");
         assertThat(launcher.toFile().setExecutable(true)).isTrue();
         // The JVM sizes itself as it would under these limits, and fails if it cannot use the class-data archive.
-        ProxyProcess proxy = own(new ProxyProcess(launcher, POSTGRES.port(), listenerTls(SERVER) + "upstream.tls.mode = require",
+        ProxyProcess proxy = own(new ProxyProcess(
+                launcher,
+                POSTGRES.port(),
+                listenerTls(SERVER) + "upstream.tls.mode = require",
                 "-Xshare:on -Djava.io.tmpdir=/nonexistent -XX:MaxRAM=128m -XX:ActiveProcessorCount=1"));
-        assertThat(Sql.value(proxy.port(), "select flood(300000)", "user=scram", "password=secret", "sslmode=require", "channelBinding=require")).isEqualTo("300000");
+        assertThat(Sql.value(
+                        proxy.port(),
+                        "select flood(300000)",
+                        "user=scram",
+                        "password=secret",
+                        "sslmode=require",
+                        "channelBinding=require"))
+                .isEqualTo("300000");
         assertThat(proxy.admin().metric("pghush_notices_received_total")).isEqualTo(300_000);
         assertThat(proxy.admin().get("/api/offenders")).contains("flood");
-        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps"))).contains("libnetty_transport_native_epoll", "libnetty_tcnative");
-        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/status"))).doesNotContainPattern("Uid:\\s+0\\s");
+        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
+                .contains("libnetty_transport_native_", "libnetty_tcnative");
+        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/status")))
+                .doesNotContainPattern("Uid:\\s+0\\s");
         assertThat(proxy.process().residentBytes(true)).isLessThan(128L << 20);
-        assertThat(new Child(List.of(home + "/bin/pghush", "doctor", "--listen", String.valueOf(proxy.port()), "--url", "jdbc:postgresql://127.0.0.1:" + POSTGRES.port() + "/postgres?user=scram"),
-                Map.of("PGPASSWORD", "secret")).succeed()).contains("the proxy at").doesNotContain("cannot use");
+        assertThat(new Child(
+                                List.of(
+                                        home + "/bin/pghush",
+                                        "doctor",
+                                        "--listen",
+                                        String.valueOf(proxy.port()),
+                                        "--url",
+                                        "jdbc:postgresql://127.0.0.1:" + POSTGRES.port() + "/postgres?user=scram"),
+                                Map.of("PGPASSWORD", "secret"))
+                        .succeed())
+                .contains("the proxy at")
+                .doesNotContain("cannot use");
     }
 
     @Test
     void theSystemdUnitAndTheComposeFileAreWellFormed() throws Exception {
         String unit = Files.readString(Machine.checkout().resolve("deploy/systemd/pghush.service"));
-        String installed = scratch.write("pghush.service", unit.replace("/opt/pghush/bin/pghush", ProxyProcess.launcher(Machine.checkout().toRealPath()).toString())).toString();
+        String installed = scratch.write(
+                        "pghush.service",
+                        unit.replace(
+                                "/opt/pghush/bin/pghush",
+                                ProxyProcess.launcher(Machine.checkout().toRealPath())
+                                        .toString()))
+                .toString();
         assertThat(Child.run("systemd-analyze", "verify", installed)).doesNotContain("pghush");
         Child.run("systemd-analyze", "security", "--offline=true", "--threshold=20", installed);
-        String compose = Child.run("docker-compose", "--file", Machine.checkout().resolve("deploy/compose/compose.yaml").toString(), "config");
-        assertThat(Pattern.compile("source: (.*)").matcher(compose).results().map(mount -> Path.of(mount.group(1)))).isNotEmpty().allMatch(Files::exists);
+        String compose = Child.run(
+                "docker-compose",
+                "--file",
+                Machine.checkout().resolve("deploy/compose/compose.yaml").toString(),
+                "config");
+        assertThat(Pattern.compile("source: (.*)").matcher(compose).results().map(mount -> Path.of(mount.group(1))))
+                .isNotEmpty()
+                .allMatch(Files::exists);
     }
 }

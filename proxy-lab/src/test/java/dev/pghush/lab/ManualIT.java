@@ -1,5 +1,7 @@
 package dev.pghush.lab;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
@@ -15,7 +17,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /** The manual against the program. */
 class ManualIT extends Rig {
     private static final Path DOCS = Machine.checkout().resolve("docs");
@@ -24,11 +26,15 @@ class ManualIT extends Rig {
     void everyConfigurationBlockPassesCheck() throws Exception {
         List<String> blocks = new ArrayList<>();
         for (Path page : pages()) {
-            Pattern.compile("(?s)```hocon\n(.*?)```").matcher(Files.readString(page)).results().forEach(block -> blocks.add(block.group(1)));
+            Pattern.compile("(?s)```hocon\n(.*?)```")
+                    .matcher(Files.readString(page))
+                    .results()
+                    .forEach(block -> blocks.add(block.group(1)));
         }
         assertThat(blocks).hasSizeGreaterThan(15);
         for (String block : blocks) {
-            Printed check = pghush("check", "--config", scratch.write("block.conf", block).toString());
+            Printed check = pghush(
+                    "check", "--config", scratch.write("block.conf", block).toString());
             assertThat(check.status()).as("%s%s", block, check.err()).isZero();
             assertThat(check.err()).as(block).doesNotContain("never match");
         }
@@ -36,19 +42,31 @@ class ManualIT extends Rig {
 
     @Test
     void everySettingMatchKeyAndMetricIsDescribed() throws Exception {
-        assertThat(Files.readString(DOCS.resolve("configuration.md"))).contains(quoted(new ConfigSource(null, Map.of(), Map.of()).load().taken().keySet().stream()));
-        assertThat(Files.readString(DOCS.resolve("rules.md"))).contains(quoted(Stream.of(MatchKey.values()).map(Words::of)));
+        assertThat(Files.readString(DOCS.resolve("configuration.md")))
+                .contains(quoted(new ConfigSource(null, Map.of(), Map.of()).load().taken().keySet().stream()));
+        assertThat(Files.readString(DOCS.resolve("rules.md")))
+                .contains(quoted(Stream.of(MatchKey.values()).map(Words::of)));
 
-        Hush proxy = proxy(listenerTls(SERVER) + "rules = [{ name = w, action = drop, mode = observe }, { name = d, action = drop }]");
+        Hush proxy = proxy(listenerTls(SERVER)
+                + "rules = [{ name = w, action = drop, mode = observe }, { name = d, action = drop }]");
         Sql.value(proxy.port(), "select flood(1)", "sslmode=require");
-        Stream<String> metrics = Pattern.compile("# TYPE (pghush_\\w+)").matcher(proxy.admin().get("/metrics")).results().map(type -> type.group(1));
-        assertThat(Files.readString(DOCS.resolve("metrics.md"))).contains(quoted(metrics)).contains(quoted(Stream.of(CloseReason.values()).map(CloseReason::label)));
+        Stream<String> metrics = Pattern.compile("# TYPE (pghush_\\w+)")
+                .matcher(proxy.admin().get("/metrics"))
+                .results()
+                .map(type -> type.group(1));
+        assertThat(Files.readString(DOCS.resolve("metrics.md")))
+                .contains(quoted(metrics))
+                .contains(quoted(Stream.of(CloseReason.values()).map(CloseReason::label)));
     }
 
     @Test
     void everyLinkLeadsSomewhere() throws Exception {
         for (Path page : pages()) {
-            assertThat(Pattern.compile("]\\((?!http|#)([^)#]+)").matcher(Files.readString(page)).results().map(link -> page.resolveSibling(link.group(1)))).allMatch(Files::exists);
+            assertThat(Pattern.compile("]\\((?!http|#)([^)#]+)")
+                            .matcher(Files.readString(page))
+                            .results()
+                            .map(link -> page.resolveSibling(link.group(1))))
+                    .allMatch(Files::exists);
         }
     }
 
@@ -57,8 +75,11 @@ class ManualIT extends Rig {
     }
 
     private static List<Path> pages() throws IOException {
-        try (Stream<Path> docs = Files.list(DOCS); Stream<Path> top = Files.list(Machine.checkout())) {
-            return Stream.concat(docs, top).filter(file -> file.toString().endsWith(".md")).toList();
+        try (Stream<Path> docs = Files.list(DOCS);
+                Stream<Path> top = Files.list(Machine.checkout())) {
+            return Stream.concat(docs, top)
+                    .filter(file -> file.toString().endsWith(".md"))
+                    .toList();
         }
     }
 }

@@ -25,7 +25,7 @@ class NetworkIT extends Rig {
     private static final String PROXY_V2 = "\r\n\r\n\0\r\nQUIT\n";
 
     @ParameterizedTest
-    @ValueSource(strings = {"auto", "nio"})
+    @ValueSource(strings = {"io_uring", "epoll", "nio"})
     void unixSocketsAndIpv6WorkOnBothSides(String transport) throws Exception {
         String network = "\nnetwork { transport = " + transport + ", threads = 2 }";
         String socket = "unix:" + scratch.path().resolve("s");
@@ -78,8 +78,11 @@ class NetworkIT extends Rig {
                         .answer()))
                 .contains("10.9.9.9 is not in auth.passwordless-clients");
         assertThat(error(connect(port).send(Wire.SSL_REQUEST).answer())).contains("sent no PROXY header");
-        assertThat(connect(port).send("PROXY NONSENSE 1 2 3 4\r\n" + Wire.startup(0)).answer()).isEmpty();
-await().until(() -> log().contains("PROXY header is malformed"));
+        assertThat(connect(port)
+                        .send("PROXY NONSENSE 1 2 3 4\r\n" + Wire.startup(0))
+                        .answer())
+                .isEmpty();
+        await().until(() -> log().contains("PROXY header is malformed"));
     }
 
     @Test

@@ -1,5 +1,9 @@
 package dev.pghush.lab;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.awaitility.Awaitility.await;
+
 import com.zaxxer.hikari.HikariDataSource;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
@@ -14,9 +18,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.awaitility.Awaitility.await;
+
 @Tag("system")
 class RollingRestartIT extends Rig {
     private final AtomicInteger committed = new AtomicInteger();
@@ -28,18 +30,23 @@ class RollingRestartIT extends Rig {
         POSTGRES.sql("create table halves (half int)");
         List<String> settings = new ArrayList<>();
         List<ProxyProcess> replicas = new ArrayList<>();
-        StringBuilder servers = new StringBuilder("option httpchk GET /readyz\n");
+        StringBuilder servers = new StringBuilder("option httpchk GET /readyz\ntimeout check 10s\n");
         for (int i = 0; i < 2; i++) {
-            settings.add("listen.address = %d, admin.address = %d, shutdown.delay = 500ms".formatted(Machine.freePort(), Machine.freePort()));
+            settings.add("listen.address = %d, admin.address = %d, shutdown.delay = 500ms"
+                    .formatted(Machine.freePort(), Machine.freePort()));
             replicas.add(own(new ProxyProcess(POSTGRES.port(), settings.get(i))));
-            servers.append("server r%d 127.0.0.1:%d check port %d inter 100ms fall 1 rise 1\n".formatted(i, replicas.get(i).port(), replicas.get(i).admin().port()));
+            servers.append("server r%d 127.0.0.1:%d check port %d inter 100ms fall 1 rise 1\n"
+                    .formatted(
+                            i, replicas.get(i).port(), replicas.get(i).admin().port()));
         }
         Peer balancer = own(Peer.haproxy(servers.toString()));
         HikariDataSource pool = own(new HikariDataSource());
         pool.setJdbcUrl("jdbc:postgresql://127.0.0.1:" + balancer.port() + "/postgres?user=postgres&sslmode=disable");
         pool.setAutoCommit(false);
         pool.setMaximumPoolSize(4);
-        List<FutureTask<Void>> workers = Stream.generate(() -> new FutureTask<>(() -> work(pool))).limit(4).toList();
+        List<FutureTask<Void>> workers = Stream.generate(() -> new FutureTask<>(() -> work(pool)))
+                .limit(4)
+                .toList();
         workers.forEach(worker -> new Thread(worker).start());
 
         for (int i = 0; i < 2; i++) {
@@ -56,8 +63,11 @@ class RollingRestartIT extends Rig {
         for (FutureTask<Void> worker : workers) {
             worker.get();
         }
-        assertThat(POSTGRES.sql("select count(*) || ' ' || sum(half) from halves")).isEqualTo(2 * committed.get() + " 0");
-        assertThat(refusedAtStart.get()).as("at most once for each connection at each restart").isLessThanOrEqualTo(8);
+        assertThat(POSTGRES.sql("select count(*) || ' ' || sum(half) from halves"))
+                .isEqualTo(2 * committed.get() + " 0");
+        assertThat(refusedAtStart.get())
+                .as("at most once for each connection at each restart")
+                .isLessThanOrEqualTo(8);
     }
 
     /** A pool may hand out a connection that was closed at rest, so only a transaction's first statement may fail. */

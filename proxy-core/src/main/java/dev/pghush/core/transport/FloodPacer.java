@@ -1,14 +1,17 @@
 package dev.pghush.core.transport;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 /**
  * Says how long to leave a flooding upstream unread. PostgreSQL writes each notice on its own, and a reader that is
  * always waiting makes it pay for a wake-up each time. A pause lets the kernel gather them instead. It also delays
  * whatever follows the flood, so it is a small part of the flood's age.
  */
 final class FloodPacer {
-    private static final long MAX_PAUSE = Long.getLong("pace.max", 4000) * 1000;
-    private static final long MIN_PAUSE = Long.getLong("pace.min", 100) * 1000;
-    private static final int AGE_PER_PAUSE = Integer.getInteger("pace.div", 16);
+    private static final long MAX_PAUSE = MILLISECONDS.toNanos(4);
+    private static final long MIN_PAUSE = MICROSECONDS.toNanos(100);
+    private static final int AGE_PER_PAUSE = 16;
 
     /** So much was waiting that a longer pause would fill the socket's buffer and stall the server. */
     private static final int BACKLOG_BYTES = 384 * 1024;

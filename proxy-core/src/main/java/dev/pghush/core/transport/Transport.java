@@ -49,23 +49,34 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.stream.Stream;
 import jdk.net.ExtendedSocketOptions;
 
-/** A way to do socket I/O. */
+/** A way to do socket I/O, fastest first. */
 public enum Transport {
-    EPOLL,
     IO_URING,
+    EPOLL,
     KQUEUE,
     NIO;
+
+    /** A ring counts against the user's limit on locked memory, so it is small. */
+    private static final int RING_SIZE = 256;
 
     // A dead peer is found within two minutes.
     private static final int KEEPALIVE_IDLE = 60;
     private static final int KEEPALIVE_INTERVAL = 10;
     private static final int KEEPALIVE_PROBES = 6;
 
-    /** The native transport of this system, or else NIO. */
+    static {
+        // A poll that stays armed wakes the loop for each packet of a flood, even while that flood is being paced.
+        System.getProperties().putIfAbsent("io.netty.iouring.pollAddMultishotEnabled", "false");
+        // An accept that stays armed takes descriptors faster than stalled handshakes can be made to give way.
+        System.getProperties().putIfAbsent("io.netty.iouring.acceptMultiShotEnabled", "false");
+    }
+
+    /** The fastest that works here. Container runtimes often forbid io_uring. */
     public static Transport best() {
-        return EPOLL.available() ? EPOLL : KQUEUE.available() ? KQUEUE : NIO;
+        return Stream.of(values()).filter(Transport::available).findFirst().orElseThrow();
     }
 
     /** Whether it works here. */
@@ -82,7 +93,7 @@ public enum Transport {
     public EventLoopGroup group(int threads, String name) {
         IoHandlerFactory handlers = switch (this) {
             case EPOLL -> EpollIoHandler.newFactory();
-            case IO_URING -> IoUringIoHandler.newFactory();
+            case IO_URING -> IoUringIoHandler.newFactory(RING_SIZE);
             case KQUEUE -> KQueueIoHandler.newFactory();
             case NIO -> NioIoHandler.newFactory();
         };

@@ -22,7 +22,8 @@ import org.apache.commons.math3.stat.StatUtils;
  *     a comparison of builds takes each start, not each round, as one observation.
  */
 record Experiment(List<Load> loads, List<Route> routes, int starts, int rounds) {
-    private static final Duration JVM_WARM_UP = Duration.ofSeconds(4);
+    /** On two busy cores the JVM compiles for some seconds. */
+    private static final Duration JVM_WARM_UP = Duration.ofSeconds(5);
 
     private record Measurement(Load.Sample sample, double cpuMicros) {}
 
@@ -63,12 +64,23 @@ record Experiment(List<Load> loads, List<Route> routes, int starts, int rounds) 
             } while (System.nanoTime() < until);
         }
         for (int round = 0; round < rounds; round++) {
-            for (Route route : shuffled(routes)) {
-                Route.Running way = requireNonNull(running.get(route.name()));
-                long cpu = way.cpuNanos();
-                Load.Sample sample = load.driver().run(way.port());
-                measured.computeIfAbsent(List.of(load.name(), route.name()), key -> new ArrayList<>())
-                        .add(new Measurement(sample, Math.max(1, way.cpuNanos() - cpu) / 1e3 / sample.units()));
+            List<Route> order = shuffled(routes);
+            List<Route.Running> ways = order.stream()
+                    .map(route -> requireNonNull(running.get(route.name())))
+                    .toList();
+            long[] cpu = new long[ways.size()];
+            for (int i = 0; i < cpu.length; i++) {
+                cpu[i] = ways.get(i).cpuNanos();
+            }
+            List<Load.Sample> samples =
+                    load.driver().round(ways.stream().map(Route.Running::port).toList());
+            for (int i = 0; i < cpu.length; i++) {
+                measured.computeIfAbsent(List.of(load.name(), order.get(i).name()), key -> new ArrayList<>())
+                        .add(new Measurement(
+                                samples.get(i),
+                                Math.max(1, ways.get(i).cpuNanos() - cpu[i])
+                                        / 1e3
+                                        / samples.get(i).units()));
             }
             System.err.print('.');
         }

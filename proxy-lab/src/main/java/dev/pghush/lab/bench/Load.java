@@ -2,6 +2,8 @@ package dev.pghush.lab.bench;
 
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -12,6 +14,15 @@ import java.util.Map;
 record Load(String name, String unit, Driver driver) {
     interface Driver {
         Sample run(int port) throws IOException, SQLException;
+
+        /** One run through each port, in this order. */
+        default List<Sample> round(List<Integer> ports) throws IOException, SQLException {
+            List<Sample> samples = new ArrayList<>();
+            for (int port : ports) {
+                samples.add(run(port));
+            }
+            return samples;
+        }
     }
 
     /**

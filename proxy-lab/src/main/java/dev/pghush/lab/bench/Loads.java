@@ -1,5 +1,7 @@
 package dev.pghush.lab.bench;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.pghush.lab.demo.FanOut;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
@@ -7,6 +9,7 @@ import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
 import dev.pghush.lab.wire.Wire;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,16 +33,39 @@ final class Loads {
                 .succeed();
     }
 
+    /** Small transactions feel the machine's drift most, so within a round the routes take short turns. */
     Load select(String name, int clients, boolean tls) {
-        return pgbench(
-                name,
-                "transaction",
-                tls,
-                "-S",
-                "-c",
-                String.valueOf(clients),
-                "-t",
-                String.valueOf(Math.max(200, 12_000 / clients)));
+        return new Load(name, "transaction", new Load.Driver() {
+            @Override
+            public Load.Sample run(int port) throws IOException {
+                return round(List.of(port)).get(0);
+            }
+
+            @Override
+            public List<Load.Sample> round(List<Integer> ports) throws IOException {
+                new Child(
+                                List.of(
+                                        Machine.checkout()
+                                                .resolve("proxy-lab/src/main/sh/take-turns")
+                                                .toString(),
+                                        scratch.path().toString(),
+                                        ports.stream().map(String::valueOf).collect(joining(" ")),
+                                        postgres.client("pgbench"),
+                                        "-n",
+                                        "-S",
+                                        "-c",
+                                        String.valueOf(clients),
+                                        "-T",
+                                        String.valueOf(ports.size())),
+                                libpq(0, tls))
+                        .succeed();
+                List<Load.Sample> samples = new ArrayList<>();
+                for (int port : ports) {
+                    samples.add(sample(Files.readString(scratch.path().resolve(String.valueOf(port))), ports.size()));
+                }
+                return samples;
+            }
+        });
     }
 
     Load connect(String name, boolean tls) {
@@ -117,8 +143,13 @@ final class Loads {
                             tls,
                             Stream.concat(Stream.of("-n"), Stream.of(arguments)).toArray(String[]::new))
                     .succeed();
-            return new Load.Sample(figure(report, "actually processed: "), figure(report, "tps = "), Map.of());
+            return sample(report, 1);
         });
+    }
+
+    /** Reads the report of a pgbench that had an equal share of the time with so many in all. */
+    private static Load.Sample sample(String report, int sharing) throws IOException {
+        return new Load.Sample(figure(report, "actually processed: "), sharing * figure(report, "tps = "), Map.of());
     }
 
     private Load psql(String name, String unit, int units, boolean tls, String sql) {
@@ -134,21 +165,23 @@ final class Loads {
         List<String> command =
                 new ArrayList<>(List.of("sh", "-c", "exec \"$@\" 2>/dev/null", "-", postgres.client(program)));
         command.addAll(List.of(arguments));
-        return new Child(
-                command,
-                Map.of(
-                        "PGHOST",
-                        "127.0.0.1",
-                        "PGPORT",
-                        String.valueOf(port),
-                        "PGUSER",
-                        "postgres",
-                        "PGSSLMODE",
-                        tls ? "require" : "disable",
-                        "PGGSSENCMODE",
-                        "disable",
-                        "LC_ALL",
-                        "C"));
+        return new Child(command, libpq(port, tls));
+    }
+
+    private static Map<String, String> libpq(int port, boolean tls) {
+        return Map.of(
+                "PGHOST",
+                "127.0.0.1",
+                "PGPORT",
+                String.valueOf(port),
+                "PGUSER",
+                "postgres",
+                "PGSSLMODE",
+                tls ? "require" : "disable",
+                "PGGSSENCMODE",
+                "disable",
+                "LC_ALL",
+                "C");
     }
 
     private static double figure(String report, String label) throws IOException {

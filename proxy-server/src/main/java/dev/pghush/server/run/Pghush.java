@@ -29,6 +29,7 @@ import java.lang.management.ManagementFactory;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,10 +53,11 @@ public final class Pghush implements AutoCloseable {
      * @throws IOException with a sentence if an address cannot be had
      */
     public Pghush(ConfigSource source) throws ConfigException, IOException {
+        Books books = new Books();
+        // Most of the time to start goes into loading classes, which two cores do faster than one.
+        CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(books, version()));
         reloader = new Reloader(source);
         Settings settings = reloader.settings();
-        Books books = new Books();
-        Metrics metrics = new Metrics(books, version());
         Tail tail = new Tail();
         Attribution attribution = new Attribution(
                 settings.skipFunctions(), books, settings.limits().labelSets());
@@ -65,8 +67,10 @@ public final class Pghush implements AutoCloseable {
                 books,
                 settings.attribution() ? List.of(attribution, tail) : List.of(tail));
         Transport transport = transport(settings.network().transport());
+        ProxySettings proxySettings = proxySettings(settings, transport);
+        Metrics metrics = loading.join();
         try {
-            proxy = new ProxyServer(proxySettings(settings, transport), engine, books, metrics::connected);
+            proxy = new ProxyServer(proxySettings, engine, books, metrics::connected);
         } catch (IOException e) {
             throw new IOException(e.getMessage() + "; choose another address with --listen or listen.address", e);
         }
