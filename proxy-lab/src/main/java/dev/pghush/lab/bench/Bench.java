@@ -44,14 +44,14 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "Rounds after each start (default: 10, or 6 where there are several starts).")
+            description = "Rounds after each start (default: 10, or 4 where there are several starts).")
     @Nullable
     Integer rounds;
 
     @Option(
             names = "--starts",
             paramLabel = "N",
-            description = "How often the proxies are started anew (default: 1; 5 for watching; 12 with --against).")
+            description = "How often the proxies are started anew (default: 1, or 10 with --against).")
     @Nullable
     Integer starts;
 
@@ -115,9 +115,9 @@ public final class Bench implements Callable<Integer> {
                                 ? workload.rivals()
                                 : List.of(Route.pghush(
                                         "pghush at " + against, other, postgres.port(), workload.settings())));
-                int restarts = requireNonNullElse(starts, other == null ? workload.starts() : 12);
+                int restarts = requireNonNullElse(starts, other == null ? 1 : 10);
                 results.addAll(new Experiment(
-                                workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 6 : 10))
+                                workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 4 : 10))
                         .run());
             }
             if (chosen.contains("footprint")) {

@@ -21,7 +21,7 @@ final class Workloads {
             List.of("select", "flood", "dblink", "bulk", "watching", "connect", "tls", "rules", "pacing");
 
     /** A workload. {@code rivals} are the routes that pghush with these settings is compared with. */
-    record Workload(List<Load> loads, String settings, List<Route> rivals, int starts) {}
+    record Workload(List<Load> loads, String settings, List<Route> rivals) {}
 
     private final Postgres postgres;
     private final Loads loads;
@@ -43,43 +43,36 @@ final class Workloads {
     Workload named(String name) throws IOException {
         String drop = ProxyProcess.DROP_ALL;
         return switch (name) {
-            case "select" -> new Workload(List.of(loads.select(name, 10, false)), "", peers(), 1);
-            case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers(), 1);
-            case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers(), 1);
+            case "select" -> new Workload(List.of(loads.select(name, 10, false)), "", peers());
+            case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers());
+            case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers());
             case "dblink" ->
                 new Workload(
                         List.of(loads.dblink()),
                         FanOut.DROP,
                         Stream.concat(peers().stream(), Stream.of(variant("pghush, muted", "mutes = [{ name = all }]")))
-                                .toList(),
-                        1);
+                                .toList());
             case "watching" ->
                 new Workload(
                         IntStream.of(12, 24, 48, 96)
                                 .mapToObj(clients -> loads.select("watching-" + clients, clients, false))
                                 .toList(),
                         "",
-                        List.of(variant("pghush, attribution off", "attribution.enabled = false")),
-                        5);
+                        List.of(variant("pghush, attribution off", "attribution.enabled = false")));
             case "connect" ->
                 new Workload(
-                        List.of(loads.connect(name, false), loads.connect("connect-tls", true)),
-                        listenerTls,
-                        peers(),
-                        1);
+                        List.of(loads.connect(name, false), loads.connect("connect-tls", true)), listenerTls, peers());
             case "tls" ->
                 new Workload(
                         List.of(loads.select("select-tls", 10, true), loads.bulk("bulk-tls", true)),
                         listenerTls,
-                        peers(),
-                        1);
+                        peers());
             case "rules" ->
                 new Workload(
                         List.of(loads.flood(name)),
                         drop.replace("[", "[" + hundredMisses()),
-                        List.of(variant("pghush, one rule", drop)),
-                        1);
-            case "pacing" -> new Workload(List.of(loads.shortFlood(), loads.neighbour()), drop, peers(), 1);
+                        List.of(variant("pghush, one rule", drop)));
+            case "pacing" -> new Workload(List.of(loads.shortFlood(), loads.neighbour()), drop, peers());
             default -> throw new IllegalArgumentException(name);
         };
     }
