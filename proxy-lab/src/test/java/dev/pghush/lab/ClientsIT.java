@@ -121,18 +121,17 @@ class ClientsIT extends Rig {
     }
 
     private Map<String, String> arrange(Arrangement arrangement) throws Exception {
-        Map<String, String> target = libpq(
-                switch (arrangement) {
-                    case PLAIN -> proxy(RULES).port();
-                    case TLS_AND_SCRAM ->
-                        proxy(RULES + listenerTls(SERVER) + "upstream.tls.mode = require")
-                                .port();
-                    case PGBOUNCER_IN_FRONT ->
-                        own(Peer.pgbouncer(proxy(RULES).port(), "")).port();
-                    case PGBOUNCER_BEHIND ->
-                        proxy(own(Peer.pgbouncer(POSTGRES.port(), "")).port(), RULES)
-                                .port();
-                });
+        int port = switch (arrangement) {
+            case PLAIN -> proxy(RULES).port();
+            case TLS_AND_SCRAM ->
+                proxy(RULES + listenerTls(SERVER) + "upstream.tls.mode = require")
+                        .port();
+            case PGBOUNCER_IN_FRONT ->
+                own(Peer.pgbouncer(proxy(RULES).port(), "")).port();
+            case PGBOUNCER_BEHIND ->
+                proxy(own(Peer.pgbouncer(POSTGRES.port(), "")).port(), RULES).port();
+        };
+        Map<String, String> target = new HashMap<>(Sql.libpq(port, false));
         if (arrangement == Arrangement.TLS_AND_SCRAM) {
             target.putAll(Map.of("PGUSER", "scram", "PGPASSWORD", "secret", "PGSSLMODE", "require"));
         }

@@ -55,6 +55,16 @@ class ProcessIT extends Rig {
     }
 
     @Test
+    void theConfigurationMayComeThroughAPipe() throws Exception {
+        String command = "cat \"$1\" | \"$2\" run --config /dev/stdin";
+        Path file = scratch.write("piped.conf", ProxyProcess.file(POSTGRES.port(), DROP_ALL));
+        assertThat(own(new Child("sh", "-c", command, "-", file.toString(), LAUNCHER))
+                        .awaitOutput("Rule (.*)")
+                        .group(1))
+                .startsWith("all: drop");
+    }
+
+    @Test
     void hugeMessagesAndAReaderThatStopsLeaveMemoryFlat() throws Exception {
         ProxyProcess proxy = own(
                 new ProxyProcess(POSTGRES.port(), "rules = [{ name = r, match.application = quiet, action = drop }]"));

@@ -10,6 +10,7 @@ import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Certificates;
 import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.Admin;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.FakeServer;
@@ -29,7 +30,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -194,23 +194,7 @@ abstract class Rig {
         return own(new Child(
                 Stream.concat(Stream.of(POSTGRES.client(program)), Stream.of(arguments))
                         .toList(),
-                libpq(port)));
-    }
-
-    static Map<String, String> libpq(int port) {
-        return new HashMap<>(Map.of(
-                "PGHOST",
-                "127.0.0.1",
-                "PGPORT",
-                String.valueOf(port),
-                "PGUSER",
-                "postgres",
-                "PGDATABASE",
-                "postgres",
-                "PGSSLMODE",
-                "disable",
-                "LC_ALL",
-                "C"));
+                Sql.libpq(port, false)));
     }
 
     static Printed pghush(String... arguments) {

@@ -8,6 +8,7 @@ import dev.pghush.core.count.Measure;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.session.CloseReason;
+import dev.pghush.core.session.Legs;
 import dev.pghush.core.session.Refusal;
 import io.netty.channel.Channel;
 import io.netty.handler.codec.DecoderException;
@@ -19,8 +20,11 @@ import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.security.cert.Certificate;
 import java.time.Duration;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,6 +81,20 @@ final class ClientConnection {
 
     boolean encrypted() {
         return channel.pipeline().get(SslHandler.class) != null;
+    }
+
+    /** How this leg stands to an encrypted upstream leg. */
+    Legs legsWith(SSLSession upstream) {
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        if (tls == null) {
+            return Legs.PLAIN_CLIENT;
+        }
+        Certificate own = tls.engine().getSession().getLocalCertificates()[0];
+        try {
+            return own.equals(upstream.getPeerCertificates()[0]) ? Legs.BINDABLE : Legs.OTHER_CERTIFICATE;
+        } catch (SSLPeerUnverifiedException e) {
+            return Legs.OTHER_CERTIFICATE;
+        }
     }
 
     void beginSession() {

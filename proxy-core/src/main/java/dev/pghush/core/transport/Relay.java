@@ -26,7 +26,6 @@ import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.OptionalLong;
-import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 import org.slf4j.Logger;
@@ -121,10 +120,10 @@ final class Relay implements ProxySession.Link {
 
     private void connected(Channel channel, boolean tlsOptional) {
         upstream = channel;
-        Legs legs =
-                legs(client.pipeline().get(SslHandler.class), channel.pipeline().get(SslHandler.class));
-        session.connected(legs);
-        boolean encrypted = channel.pipeline().get(SslHandler.class) != null;
+        SslHandler tls = channel.pipeline().get(SslHandler.class);
+        session.connected(
+                tls == null ? Legs.BINDABLE : connection.legsWith(tls.engine().getSession()));
+        boolean encrypted = tls != null;
         if (!encrypted && connection.encrypted() && !loop.settings().upstream().local()) {
             LOG.warn(
                     "A client's TLS ends at the proxy: the leg to {} is clear text. Set upstream.tls.mode = require to forbid that.",
@@ -140,25 +139,6 @@ final class Relay implements ProxySession.Link {
         channel.pipeline()
                 .addLast(new UpstreamGreeting(encrypted && tlsOptional ? retryInClear : null, this::unreachable), side);
         channel.writeAndFlush(session.startup().encode());
-    }
-
-    private static Legs legs(@Nullable SslHandler clientTls, @Nullable SslHandler upstreamTls) {
-        if (upstreamTls == null) {
-            return Legs.BINDABLE;
-        } else if (clientTls == null) {
-            return Legs.PLAIN_CLIENT;
-        }
-        try {
-            return clientTls
-                            .engine()
-                            .getSession()
-                            .getLocalCertificates()[0]
-                            .equals(upstreamTls.engine().getSession().getPeerCertificates()[0])
-                    ? Legs.BINDABLE
-                    : Legs.OTHER_CERTIFICATE;
-        } catch (SSLPeerUnverifiedException e) {
-            return Legs.OTHER_CERTIFICATE;
-        }
     }
 
     private void unreachable(Throwable cause) {

@@ -83,7 +83,9 @@ public enum Transport {
     public boolean available() {
         return switch (this) {
             case EPOLL -> Epoll.isAvailable();
-            case IO_URING -> IoUring.isAvailable();
+            // Buffer rings are not used, but mark Linux 5.19. Older kernels often have too little locked memory for a
+            // ring.
+            case IO_URING -> IoUring.isAvailable() && IoUring.isRegisterBufferRingSupported();
             case KQUEUE -> KQueue.isAvailable();
             case NIO -> true;
         };

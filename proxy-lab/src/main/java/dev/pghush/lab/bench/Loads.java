@@ -7,6 +7,7 @@ import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.wire.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,7 +58,7 @@ final class Loads {
                                         String.valueOf(clients),
                                         "-T",
                                         String.valueOf(ports.size())),
-                                libpq(0, tls))
+                                Sql.libpq(0, tls))
                         .succeed();
                 List<Load.Sample> samples = new ArrayList<>();
                 for (int port : ports) {
@@ -165,23 +166,7 @@ final class Loads {
         List<String> command =
                 new ArrayList<>(List.of("sh", "-c", "exec \"$@\" 2>/dev/null", "-", postgres.client(program)));
         command.addAll(List.of(arguments));
-        return new Child(command, libpq(port, tls));
-    }
-
-    private static Map<String, String> libpq(int port, boolean tls) {
-        return Map.of(
-                "PGHOST",
-                "127.0.0.1",
-                "PGPORT",
-                String.valueOf(port),
-                "PGUSER",
-                "postgres",
-                "PGSSLMODE",
-                tls ? "require" : "disable",
-                "PGGSSENCMODE",
-                "disable",
-                "LC_ALL",
-                "C");
+        return new Child(command, Sql.libpq(port, tls));
     }
 
     private static double figure(String report, String label) throws IOException {

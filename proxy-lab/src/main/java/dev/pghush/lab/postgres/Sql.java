@@ -5,6 +5,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Map;
 
 /** Short ways to talk to PostgreSQL through pgjdbc. */
 public final class Sql {
@@ -14,6 +15,25 @@ public final class Sql {
     public static Connection connect(int port, String... parameters) throws SQLException {
         return DriverManager.getConnection("jdbc:postgresql://127.0.0.1:" + port
                 + "/postgres?user=postgres&sslmode=disable&socketTimeout=120&" + String.join("&", parameters));
+    }
+
+    /** The environment that points one of libpq's programs at a loopback port, as postgres. */
+    public static Map<String, String> libpq(int port, boolean tls) {
+        return Map.of(
+                "PGHOST",
+                "127.0.0.1",
+                "PGPORT",
+                String.valueOf(port),
+                "PGUSER",
+                "postgres",
+                "PGDATABASE",
+                "postgres",
+                "PGSSLMODE",
+                tls ? "require" : "disable",
+                "PGGSSENCMODE",
+                "disable",
+                "LC_ALL",
+                "C");
     }
 
     /** Runs SQL, and returns the first value of its first result, or an empty text. */

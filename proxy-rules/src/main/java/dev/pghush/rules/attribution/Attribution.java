@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Groups notices by where they come from. Each thread has a table of its own, and a reader merges them. */
@@ -62,18 +63,16 @@ public final class Attribution implements Watcher {
     /** All groups, largest first. */
     public List<Offender> offenders(long now) {
         Map<Long, Offender> merged = new HashMap<>();
-        long floors = 0;
-        for (HeavyGroups table : tables) {
-            // A table without the group may hide as much of it as its floor.
-            long floor = table.floor();
-            floors += floor;
+        // A table without a group may hide as much of it as its floor. One with it may hide what it inherited.
+        Map<HeavyGroups, Long> floors = tables.stream().collect(Collectors.toMap(table -> table, HeavyGroups::floor));
+        long allFloors = floors.values().stream().mapToLong(floor -> floor).sum();
+        floors.forEach((table, floor) -> {
             for (Group group : table.groups()) {
-                merged.merge(group.key, group.snapshot(now).withError(group.inherited - floor), Offender::plus);
+                long error = group.inherited - floor + (merged.containsKey(group.key) ? 0 : allFloors);
+                merged.merge(group.key, group.snapshot(error, now), Offender::plus);
             }
-        }
-        long hidden = floors;
+        });
         return merged.values().stream()
-                .map(offender -> offender.withError(Math.max(0, offender.errorBytes() + hidden)))
                 .sorted(Comparator.comparingLong(Offender::bytes).reversed())
                 .toList();
     }

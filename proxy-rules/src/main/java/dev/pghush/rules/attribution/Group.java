@@ -68,7 +68,7 @@ final class Group {
         windowBytes += size;
     }
 
-    Offender snapshot(long now) {
+    Offender snapshot(long errorBytes, long now) {
         // The share of each window that lies within the last ten seconds.
         double age = (double) (now - windowStart) / WINDOW;
         double recent = previousWindowBytes * clamp(1 - age) + windowBytes * clamp(2 - age);
@@ -80,7 +80,7 @@ final class Group {
                 suppressedBytes,
                 suppressibleBytes,
                 contextBytes,
-                inherited,
+                errorBytes,
                 recent / NANOSECONDS.toSeconds(WINDOW),
                 firstSeen,
                 lastSeen);

@@ -33,19 +33,4 @@ public record Offender(
                 Math.min(firstSeen, other.firstSeen),
                 Math.max(lastSeen, other.lastSeen));
     }
-
-    Offender withError(long error) {
-        return new Offender(
-                origin,
-                sample,
-                notices,
-                bytes,
-                suppressedBytes,
-                suppressibleBytes,
-                contextBytes,
-                error,
-                recentBytesPerSecond,
-                firstSeen,
-                lastSeen);
-    }
 }

@@ -3,6 +3,7 @@ package dev.pghush.server.run;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.zip.CRC32C;
@@ -37,7 +38,8 @@ final class FileWatch {
 
     private long checksum() {
         CRC32C sum = new CRC32C();
-        for (Path file : files) {
+        // Reading a pipe, such as the shell's <(...), would use it up.
+        for (Path file : files.stream().filter(Files::isRegularFile).toList()) {
             try (InputStream in = new FileInputStream(file.toFile())) {
                 sum.update(in.readNBytes(MAX_BYTES));
             } catch (IOException unreadable) {
