@@ -25,7 +25,7 @@ class NetworkIT extends Rig {
     private static final String PROXY_V2 = "\r\n\r\n\0\r\nQUIT\n";
 
     @ParameterizedTest
-    @ValueSource(strings = {"io_uring", "epoll", "nio"})
+    @ValueSource(strings = {"epoll", "nio"})
     void unixSocketsAndIpv6WorkOnBothSides(String transport) throws Exception {
         String network = "\nnetwork { transport = " + transport + ", threads = 2 }";
         String socket = "unix:" + scratch.path().resolve("s");

@@ -188,8 +188,6 @@ class ProcessIT extends Rig {
         Wire open = login(proxy.port());
         String pid = "--pid=" + proxy.process().pid();
         Child.run("prlimit", pid, "--nofile=10:");
-        // An accept that io_uring has already queued keeps the old limit, so one connection may still get through.
-        connect(proxy.port());
         Wire waiting = connect(proxy.port()).send(Wire.startup(0));
         // One that spun would try thousands of times, and its log would say so.
         proxy.process().awaitOutput("(?s)(Cannot accept connections for the moment: Too many open files.*){3}");

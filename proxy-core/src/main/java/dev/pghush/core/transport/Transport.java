@@ -30,13 +30,6 @@ import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.unix.DomainSocketAddress;
-import io.netty.channel.uring.IoUring;
-import io.netty.channel.uring.IoUringChannelOption;
-import io.netty.channel.uring.IoUringDomainSocketChannel;
-import io.netty.channel.uring.IoUringIoHandler;
-import io.netty.channel.uring.IoUringServerDomainSocketChannel;
-import io.netty.channel.uring.IoUringServerSocketChannel;
-import io.netty.channel.uring.IoUringSocketChannel;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -52,29 +45,21 @@ import java.util.List;
 import java.util.stream.Stream;
 import jdk.net.ExtendedSocketOptions;
 
-/** A way to do socket I/O, fastest first. */
+/**
+ * A way to do socket I/O, fastest first. io_uring is not among them: in Netty 4.2.21 an event loop of that
+ * kind now and then corrupts the native heap as it shuts down.
+ */
 public enum Transport {
-    IO_URING,
     EPOLL,
     KQUEUE,
     NIO;
-
-    /** A ring counts against the user's limit on locked memory, so it is small. */
-    private static final int RING_SIZE = 256;
 
     // A dead peer is found within two minutes.
     private static final int KEEPALIVE_IDLE = 60;
     private static final int KEEPALIVE_INTERVAL = 10;
     private static final int KEEPALIVE_PROBES = 6;
 
-    static {
-        // A poll that stays armed wakes the loop for each packet of a flood, even while that flood is being paced.
-        System.getProperties().putIfAbsent("io.netty.iouring.pollAddMultishotEnabled", "false");
-        // An accept that stays armed takes descriptors faster than stalled handshakes can be made to give way.
-        System.getProperties().putIfAbsent("io.netty.iouring.acceptMultiShotEnabled", "false");
-    }
-
-    /** The fastest that works here. Container runtimes often forbid io_uring. */
+    /** The fastest that works here. */
     public static Transport best() {
         return Stream.of(values()).filter(Transport::available).findFirst().orElseThrow();
     }
@@ -83,9 +68,6 @@ public enum Transport {
     public boolean available() {
         return switch (this) {
             case EPOLL -> Epoll.isAvailable();
-            // Buffer rings are not used, but mark Linux 5.19. Older kernels often have too little locked memory for a
-            // ring.
-            case IO_URING -> IoUring.isAvailable() && IoUring.isRegisterBufferRingSupported();
             case KQUEUE -> KQueue.isAvailable();
             case NIO -> true;
         };
@@ -95,7 +77,6 @@ public enum Transport {
     public EventLoopGroup group(int threads, String name) {
         IoHandlerFactory handlers = switch (this) {
             case EPOLL -> EpollIoHandler.newFactory();
-            case IO_URING -> IoUringIoHandler.newFactory(RING_SIZE);
             case KQUEUE -> KQueueIoHandler.newFactory();
             case NIO -> NioIoHandler.newFactory();
         };
@@ -129,7 +110,6 @@ public enum Transport {
         boolean tcp = remote instanceof InetSocketAddress;
         return switch (this) {
             case EPOLL -> tcp ? new EpollSocketChannel() : new EpollDomainSocketChannel();
-            case IO_URING -> tcp ? new IoUringSocketChannel() : new IoUringDomainSocketChannel();
             case KQUEUE -> tcp ? new KQueueSocketChannel() : new KQueueDomainSocketChannel();
             case NIO -> tcp ? new NioSocketChannel() : new NioDomainSocketChannel();
         };
@@ -147,11 +127,6 @@ public enum Transport {
                         EpollChannelOption.TCP_KEEPIDLE,
                         EpollChannelOption.TCP_KEEPINTVL,
                         EpollChannelOption.TCP_KEEPCNT);
-            case IO_URING ->
-                List.of(
-                        IoUringChannelOption.TCP_KEEPIDLE,
-                        IoUringChannelOption.TCP_KEEPINTVL,
-                        IoUringChannelOption.TCP_KEEPCNT);
             // kqueue has no such options and ignores them, which leaves the system's times.
             case KQUEUE, NIO ->
                 List.of(
@@ -167,7 +142,6 @@ public enum Transport {
     private ServerChannel tcpListener() {
         return switch (this) {
             case EPOLL -> new EpollServerSocketChannel();
-            case IO_URING -> new IoUringServerSocketChannel();
             case KQUEUE -> new KQueueServerSocketChannel();
             case NIO -> new NioServerSocketChannel();
         };
@@ -176,7 +150,6 @@ public enum Transport {
     private ServerChannel unixListener() {
         return switch (this) {
             case EPOLL -> new EpollServerDomainSocketChannel();
-            case IO_URING -> new IoUringServerDomainSocketChannel();
             case KQUEUE -> new KQueueServerDomainSocketChannel();
             case NIO -> new NioServerDomainSocketChannel();
         };
