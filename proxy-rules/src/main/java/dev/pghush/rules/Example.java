@@ -9,6 +9,7 @@ import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
+import dev.pghush.rules.text.Hash;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +35,11 @@ public record Example(
     public int wireBytes(Field field) {
         String text = texts.get(field);
         return text == null ? 0 : text.getBytes(UTF_8).length + 2;
+    }
+
+    @Override
+    public long likeness() {
+        return Hash.add(Hash.add(Hash.add(Hash.EMPTY, severity.ordinal()), text(Field.MESSAGE)), text(Field.CONTEXT));
     }
 
     @Override

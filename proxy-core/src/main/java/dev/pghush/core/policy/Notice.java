@@ -19,4 +19,10 @@ public interface Notice {
 
     /** What a field weighs on the wire as far as it was seen, or 0 if it was not seen. */
     int wireBytes(Field field);
+
+    /**
+     * A hash that is quick to get. Notices that share it have the same severity and CONTEXT, and their messages differ at most in
+     * having one digit for another.
+     */
+    long likeness();
 }

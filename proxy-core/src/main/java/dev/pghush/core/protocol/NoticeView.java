@@ -8,10 +8,7 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import io.netty.buffer.ByteBuf;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CodingErrorAction;
@@ -24,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * after notice, and decodes a field only when it is asked for. It takes any bytes: a field that is cut off ends there.
  */
 public final class NoticeView implements Notice {
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final Severity[] LEVELS = {
         Severity.NOTICE, Severity.WARNING, Severity.INFO, Severity.LOG, Severity.DEBUG
     };
@@ -110,6 +106,13 @@ public final class NoticeView implements Notice {
         return has(field.code()) ? ends[slot] - starts[slot] + 2 : 0;
     }
 
+    @Override
+    public long likeness() {
+        long hash = Longwise.mix(charset().hashCode(), (long) severity.ordinal() << Integer.SIZE);
+        // In some other encodings a digit's byte can be part of another character.
+        return hash(hash(hash, 'M', charset().equals(UTF_8)), 'W', false);
+    }
+
     /** Whether all of the notice was seen. */
     public boolean whole() {
         return seen + FrameScanner.HEADER == wireBytes;
@@ -130,7 +133,7 @@ public final class NoticeView implements Notice {
         decoded = 0;
         for (int at = 0; at < seen && body[at] != 0; ) {
             int slot = body[at] - 'A';
-            int end = terminator(at + 1);
+            int end = Longwise.nextZero(body, at + 1);
             if (slot >= 0 && slot < LETTERS) {
                 present |= 1 << slot;
                 starts[slot] = at + 1;
@@ -140,15 +143,10 @@ public final class NoticeView implements Notice {
         }
     }
 
-    /** Finds the next zero byte, eight bytes at a time. */
-    private int terminator(int from) {
-        for (int at = from; ; at += Long.BYTES) {
-            long word = (long) WORDS.get(body, at);
-            long zeros = (word - 0x0101010101010101L) & ~word & 0x8080808080808080L;
-            if (zeros != 0) {
-                return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
-            }
-        }
+    private long hash(long hash, char code, boolean digitsAlike) {
+        return has(code)
+                ? Longwise.hash(hash, body, starts[code - 'A'], ends[code - 'A'], digitsAlike)
+                : Longwise.mix(hash, 0);
     }
 
     private boolean has(char code) {

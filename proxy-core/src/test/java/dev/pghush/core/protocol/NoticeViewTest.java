@@ -1,5 +1,6 @@
 package dev.pghush.core.protocol;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +10,9 @@ import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Trim;
 import io.netty.buffer.Unpooled;
 import java.nio.charset.Charset;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -54,6 +58,36 @@ class NoticeViewTest {
         assertThat(view(body, 0, charset).text(Field.MESSAGE)).hasToString(word.repeat(20));
         byte[] trimmed = NoticeTrimmer.trim(body, new Trim("r", Set.of(), 10, false), charset);
         assertThat(view(trimmed, 0, charset).text(Field.MESSAGE).toString()).matches("[" + word + "]{2,7}\\.\\.\\.");
+    }
+
+    @Test
+    void noticesAreAlikeOnlyIfTheirMessagesDifferInOneDigitForAnother() {
+        for (int at = 0; at < 17; at++) {
+            Map<Long, String> alike = new HashMap<>();
+            for (char c = 1; c <= 255; c++) {
+                String message = "9".repeat(at) + c + "\u00ff".repeat(16 - at);
+                alike.merge(
+                        likeness("M" + message + "\0Dvaries " + c + "\0", UTF_8), String.valueOf(c), String::concat);
+            }
+            assertThat(alike.values()).filteredOn(chars -> chars.length() > 1).containsExactly("0123456789");
+        }
+    }
+
+    @Test
+    void severityContextAndEncodingTellNoticesApart() {
+        assertThat(List.of(
+                        likeness("VNOTICE\0Mrow 1\0Wline 3\0", UTF_8),
+                        likeness("VNOTICE\0Mrow 1\0Wline 4\0", UTF_8),
+                        likeness("VNOTICE\0Mrow 1\0", UTF_8),
+                        likeness("VNOTICE\0Mrow 10\0", UTF_8),
+                        likeness("VINFO\0Mrow 1\0", UTF_8),
+                        likeness("VINFO\0Mrow 1\0", ISO_8859_1),
+                        likeness("VINFO\0Mrow 2\0", ISO_8859_1)))
+                .doesNotHaveDuplicates();
+    }
+
+    private static long likeness(String body, Charset charset) {
+        return view(body.getBytes(ISO_8859_1), 0, charset).likeness();
     }
 
     private static NoticeView view(byte[] body, int unseen, Charset charset) {

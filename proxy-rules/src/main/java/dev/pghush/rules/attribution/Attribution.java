@@ -97,10 +97,7 @@ public final class Attribution implements Watcher {
             if (!session.authenticated()) {
                 return;
             }
-            long key = Hash.add(Hash.add(identityHash(), notice.severity().ordinal()), Template.hash(message(notice)));
-            if (toBlamed(notice)) {
-                key = stack.addTo(key);
-            }
+            long key = key(notice);
             Group group = table.find(key);
             if (group == null) {
                 group = group(key, notice, now);
@@ -108,6 +105,17 @@ public final class Attribution implements Watcher {
             }
             group.add(notice, suppressedBytes, suppressibleBytes, now);
             table.grew(group);
+        }
+
+        private long key(Notice notice) {
+            long likeness = Hash.add(identityHash(), notice.likeness());
+            long key = table.recentKeys.get(likeness);
+            if (key == RecentKeys.UNKNOWN) {
+                key = Hash.add(Hash.add(identityHash(), notice.severity().ordinal()), Template.hash(message(notice)));
+                key = toBlamed(notice) ? stack.addTo(key) : key;
+                table.recentKeys.put(likeness, key);
+            }
+            return key;
         }
 
         /** Moves the stack to the innermost function that is no helper, or else to the innermost, if there is any. */

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class HeavyGroups {
     static final int CAPACITY = 1024;
 
+    final RecentKeys recentKeys = new RecentKeys();
+
     private final LongObjectHashMap<Group> byKey = new LongObjectHashMap<>();
 
     /** A binary heap with the lightest group first. */

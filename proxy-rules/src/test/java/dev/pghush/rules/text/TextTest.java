@@ -77,6 +77,24 @@ class TextTest {
                 .isEqualTo(com.google.re2j.Pattern.compile(regex).matcher(text).find());
     }
 
+    /** Attribution relies on this when it goes by a notice's likeness. */
+    @Property(seed = "3", tries = 3000)
+    void oneDigitForAnotherNeverChangesATemplate(@ForAll @Size(max = 8) List<@IntRange(max = 9) Integer> parts) {
+        List<String> pieces = List.of(
+                "1",
+                "-",
+                ".",
+                " ",
+                "'",
+                "x",
+                "2026-12-25",
+                "T10:11:12+01",
+                "d41d8cd98f00",
+                "123e4567-e89b-12d3-a456-426614174000");
+        String message = parts.stream().map(pieces::get).collect(joining());
+        assertThat(Template.hash(message.replaceAll("\\d", "0"))).isEqualTo(Template.hash(message));
+    }
+
     @Property(seed = "2", tries = 2000)
     void aGlobMeansWhatItsRegexMeans(
             @ForAll @net.jqwik.api.constraints.Chars({'a', 'b', '*', '?'}) @StringLength(max = 5) String glob,
