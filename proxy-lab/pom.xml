@@ -128,6 +128,9 @@
             <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>
             <pghush.checkout>${project.basedir}/..</pghush.checkout>
           </systemPropertyVariables>
+          <properties>
+            <configurationParameters>jqwik.database =</configurationParameters>
+          </properties>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
         <executions>

@@ -14,7 +14,7 @@ record Footprint(String route, long startMillis, long residentBytes, double idle
         long start = System.nanoTime();
         try (Route.Running running = route.start().call()) {
             long startMillis = NANOSECONDS.toMillis(System.nanoTime() - start);
-            for (int i = 0; i < 8; i++) {
+            for (int i = 0; i < 3; i++) {
                 load.driver().run(running.port());
             }
             long resident = requireNonNull(running.process()).residentBytes(false);

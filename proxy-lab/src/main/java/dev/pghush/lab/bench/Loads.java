@@ -24,6 +24,9 @@ import java.util.stream.Stream;
 final class Loads {
     private static final int FLOOD = 300_000;
 
+    /** A new backend is slow until it has touched its pages, so shorter runs favour a peer that keeps its backends. */
+    private static final int SELECT_SECONDS = 4;
+
     private final Postgres postgres;
     private final Scratch scratch;
 
@@ -57,7 +60,7 @@ final class Loads {
                                         "-c",
                                         String.valueOf(clients),
                                         "-T",
-                                        String.valueOf(ports.size())),
+                                        String.valueOf(SELECT_SECONDS * ports.size())),
                                 Sql.libpq(0, tls))
                         .succeed();
                 List<Load.Sample> samples = new ArrayList<>();
