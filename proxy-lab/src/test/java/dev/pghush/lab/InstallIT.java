@@ -66,10 +66,7 @@ class InstallIT extends Rig {
     void theImagesRuntimeServesTlsAsAPlainUserWithNothingWritable() throws Exception {
         Path home = scratch.path().resolve("image");
         Child.run(Machine.checkout().resolve("deploy/image/assemble").toString(), ARCHIVE, home.toString());
-        Path launcher = scratch.write(
-                "unprivileged",
-                "#!/bin/sh\nexec " + String.join(" ", Machine.unprivileged(home + "/bin/pghush")) + " \"$@\"\n");
-        assertThat(launcher.toFile().setExecutable(true)).isTrue();
+        Path launcher = launcher(String.join(" ", Machine.unprivileged(home + "/bin/pghush")));
         // The JVM sizes itself as it would under these limits, and fails if it cannot use the class-data archive.
         ProxyProcess proxy = own(new ProxyProcess(
                 launcher,

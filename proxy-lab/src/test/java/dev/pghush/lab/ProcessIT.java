@@ -88,8 +88,8 @@ class ProcessIT extends Rig {
     }
 
     @Test
-    void sighupAndAChangedFileReloadAndABadFileChangesNothing() throws Exception {
-        ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), "rules = []"));
+    void sighupEvenUnderNohupAndAChangedFileReloadAndABadFileChangesNothing() throws Exception {
+        ProxyProcess proxy = own(new ProxyProcess(launcher("nohup " + LAUNCHER), POSTGRES.port(), "rules = []", ""));
         Wire open = login(proxy.port());
         proxy.process().signal("HUP");
         await().until(() -> proxy.admin().metric("pghush_config_reloads_total", "success") == 1);
@@ -201,9 +201,8 @@ class ProcessIT extends Rig {
     @Test
     @Tag("system")
     void stalledHandshakesCannotStarveCancelsSessionsOrProbes() throws Exception {
-        Path launcher = scratch.write("limited", "#!/bin/sh\nexec prlimit --nofile=400 " + LAUNCHER + " \"$@\"\n");
-        assertThat(launcher.toFile().setExecutable(true)).isTrue();
-        ProxyProcess proxy = own(new ProxyProcess(launcher, POSTGRES.port(), "", ""));
+        ProxyProcess proxy =
+                own(new ProxyProcess(launcher("prlimit --nofile=400 " + LAUNCHER), POSTGRES.port(), "", ""));
         Wire client = login(proxy.port()).send(Frame.query(SLEEP));
         awaitSleepers(1);
         for (int i = 0; i < 600; i++) {

@@ -26,6 +26,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -153,6 +154,12 @@ abstract class Rig {
         Hush hush = new Hush(own(new Pghush(new ConfigSource(file, Map.of(), Map.of()))), file, upstreamPort);
         own(() -> await("the books to balance").until(hush.admin()::balanced));
         return hush;
+    }
+
+    /** A launcher that runs this command, with its own arguments behind it. */
+    Path launcher(String command) throws IOException {
+        Path script = scratch.write("launcher", "#!/bin/sh\nexec " + command + " \"$@\"\n");
+        return Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
 
     /** A session through a new proxy with these rules. */
