@@ -7,8 +7,10 @@ import java.util.stream.IntStream;
 
 /** Lays rows of text out in columns. */
 public final class Table {
+    private record Row(List<String> cells, List<String> remarks) {}
+
     private final String alignments;
-    private final List<List<String>> rows = new ArrayList<>();
+    private final List<Row> rows = new ArrayList<>();
 
     /** {@code alignments} has an {@code l} or an {@code r} for each column. */
     public Table(String alignments, String... headings) {
@@ -18,25 +20,32 @@ public final class Table {
 
     /** Adds a row. */
     public void row(String... cells) {
-        rows.add(List.of(cells));
+        rows.add(new Row(List.of(cells), new ArrayList<>()));
+    }
+
+    /** Adds a line under the last row, outside the columns. */
+    void remark(String line) {
+        rows.get(rows.size() - 1).remarks().add(line);
     }
 
     @Override
     public String toString() {
         int[] widths = IntStream.range(0, alignments.length())
                 .map(column -> rows.stream()
-                        .mapToInt(row -> row.get(column).length())
+                        .mapToInt(row -> row.cells().get(column).length())
                         .max()
                         .orElse(0))
                 .toArray();
         StringBuilder out = new StringBuilder();
-        for (List<String> row : rows) {
+        for (Row row : rows) {
             StringJoiner line = new StringJoiner("  ");
             for (int column = 0; column < widths.length; column++) {
-                String padding = " ".repeat(widths[column] - row.get(column).length());
-                line.add(alignments.charAt(column) == 'r' ? padding + row.get(column) : row.get(column) + padding);
+                String cell = row.cells().get(column);
+                String padding = " ".repeat(widths[column] - cell.length());
+                line.add(alignments.charAt(column) == 'r' ? padding + cell : cell + padding);
             }
             out.append(line.toString().stripTrailing()).append('\n');
+            row.remarks().forEach(remark -> out.append("  ").append(remark).append('\n'));
         }
         return out.toString();
     }

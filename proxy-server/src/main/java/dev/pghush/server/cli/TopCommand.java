@@ -2,7 +2,6 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.server.log.Printable;
-import java.io.Console;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -11,8 +10,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "top", description = "Show the biggest sources of notices: live in a terminal, once in a pipe.")
 final class TopCommand extends AdminCommand {
-    private static final String ESC = "\u001b[";
-
     @Option(names = "--once", description = "Print the table once.")
     boolean once;
 
@@ -26,15 +23,15 @@ final class TopCommand extends AdminCommand {
     public Integer call() throws IOException, InterruptedException {
         if (json) {
             out().println(Printable.of(offenders(limit).strip()));
-        } else if (once || !terminal()) {
-            out().print(screen(Json.parse(offenders(limit))));
+        } else if (once || !Terminal.present()) {
+            Json report = Json.parse(offenders(limit));
+            out().print(sources(report)
+                    + (report.objects("offenders").isEmpty() ? "" : "\n" + projection(report) + "\n"));
         } else {
             while (!out().checkError()) {
-                // Each frame goes home, draws without wrapping, clears what is left, and puts wrapping back.
-                String frame = screen(Json.parse(offenders(limit)))
-                        + "\nCtrl-C quits. `pghush suggest` prints rules for these.\n";
-                out().print(ESC + "H" + ESC + "?7l" + ESC + "K" + frame.replace("\n", "\n" + ESC + "K") + ESC + "J"
-                        + ESC + "?7h");
+                Json report = Json.parse(offenders(limit));
+                String footer = projection(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
+                out().print(Terminal.measure().redraw(sources(report), footer));
                 out().flush();
                 Thread.sleep(1000);
             }
@@ -42,7 +39,7 @@ final class TopCommand extends AdminCommand {
         return 0;
     }
 
-    private static String screen(Json report) {
+    private static String sources(Json report) {
         List<Json> offenders = report.objects("offenders");
         if (offenders.isEmpty()) {
             return report.text("attribution").equals("true")
@@ -51,7 +48,7 @@ final class TopCommand extends AdminCommand {
         }
         boolean observing = report.text("mode").equals("observe");
         Table table = new Table(
-                "lrrrrrrrlll",
+                "lrrrrrrr",
                 "FUNCTION",
                 "NOTICES",
                 "BYTES",
@@ -59,10 +56,7 @@ final class TopCommand extends AdminCommand {
                 observing ? "WOULD CUT" : "CUT",
                 "NOW",
                 "GB/MONTH*",
-                "COST*",
-                "SEVERITY",
-                "SESSION",
-                "MESSAGE");
+                "COST*");
         for (Json offender : offenders) {
             table.row(
                     offender.place(),
@@ -74,35 +68,25 @@ final class TopCommand extends AdminCommand {
                             offender.whole("bytes")),
                     Figures.bytes(offender.whole("recent_bytes_per_second")) + "/s",
                     String.format(Locale.ROOT, "%.1f", offender.real("projected_monthly_gb")),
-                    String.format(Locale.ROOT, "%.2f", offender.real("projected_monthly_cost")),
-                    offender.text("severity"),
-                    offender.session(),
-                    offender.text("template"));
+                    String.format(Locale.ROOT, "%.2f", offender.real("projected_monthly_cost")));
+            String caller = offender.text("caller");
+            table.remark(offender.text("severity").toUpperCase(Locale.ROOT) + ": " + offender.text("template"));
+            table.remark(offender.session() + (caller.isEmpty() ? "" : ", called by " + caller));
         }
-        return "Notices are %s of what the database sent in %d s (%s of %s). Mode: %s.\n\n%s\n* Projected from the time so far, at %s a GB.\n"
+        return "Notices are %s of what the database sent in %d s: %s of %s.\n\n%s"
                 .formatted(
                         percent(report.whole("notice_bytes"), report.whole("upstream_bytes")),
                         report.whole("uptime_seconds"),
                         Figures.bytes(report.whole("notice_bytes")),
                         Figures.bytes(report.whole("upstream_bytes")),
-                        report.text("mode"),
-                        table,
-                        report.text("cost_per_gb"));
+                        table);
+    }
+
+    private static String projection(Json report) {
+        return "* Projected from the time so far, at " + report.text("cost_per_gb") + " a GB.";
     }
 
     private static String percent(long part, long whole) {
         return String.format(Locale.ROOT, "%.1f%%", 100.0 * part / Math.max(1, whole));
-    }
-
-    /** From Java 22 there may be a console without a terminal, and only a method of that release tells. */
-    @SuppressWarnings("SystemConsoleNull")
-    private static boolean terminal() {
-        Console console = System.console();
-        try {
-            return console != null
-                    && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
-        } catch (ReflectiveOperationException older) {
-            return true;
-        }
     }
 }
