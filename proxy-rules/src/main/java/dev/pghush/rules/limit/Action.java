@@ -2,6 +2,7 @@ package dev.pghush.rules.limit;
 
 import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.syntax.Rate;
+import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import java.time.Duration;
 import java.util.function.Supplier;
@@ -51,7 +52,8 @@ public sealed interface Action {
 
         @Override
         public String toString() {
-            return "rate-limit to " + rate + " per " + Words.of(per) + ", burst " + burst + (rate.inBytes() ? "B" : "");
+            return "rate-limit to " + rate + " per " + Words.of(per) + ", burst "
+                    + (rate.inBytes() ? Units.written((double) burst) : burst);
         }
     }
 

@@ -75,7 +75,9 @@ public enum MatchKey {
             }
             case MIN_SIZE -> {
                 long bytes = Units.size(value);
-                yield Term.onNotice(bytes + "B", subject -> subject.notice().wireBytes() >= bytes);
+                yield Term.onNotice(
+                        Units.written((double) bytes),
+                        subject -> subject.notice().wireBytes() >= bytes);
             }
             case SOURCE -> {
                 Source source = source(value);

@@ -2,7 +2,6 @@ package dev.pghush.rules.syntax;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -71,6 +70,6 @@ public record Rate(double amount, boolean inBytes, Duration period) {
                 : period.equals(Duration.ofMinutes(1))
                         ? "min"
                         : period.equals(Duration.ofHours(1)) ? "h" : period.toMillis() + "ms";
-        return BigDecimal.valueOf(amount).stripTrailingZeros().toPlainString() + (inBytes ? "B/" : "/") + unit;
+        return (inBytes ? Units.written(amount) : Units.plain(amount)) + "/" + unit;
     }
 }

@@ -4,11 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Counts, sizes and durations. */
 public final class Units {
@@ -49,6 +51,19 @@ public final class Units {
             throw new IllegalArgumentException("expected a size from " + min + " to " + max + " bytes");
         }
         return (int) bytes;
+    }
+
+    /** A size as a file would have it, in the largest unit that leaves a whole number. */
+    public static String written(double bytes) {
+        String unit = Stream.of("GiB", "MiB", "KiB")
+                .filter(each -> bytes % bytesIn(each.toLowerCase(Locale.ROOT)) == 0)
+                .findFirst()
+                .orElse("B");
+        return plain(bytes / bytesIn(unit.toLowerCase(Locale.ROOT))) + unit;
+    }
+
+    static String plain(double number) {
+        return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
     }
 
     /** A duration. It needs a unit unless it is 0, since PostgreSQL and HOCON differ on what a bare number means. */

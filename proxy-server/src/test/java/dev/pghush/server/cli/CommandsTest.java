@@ -54,6 +54,16 @@ class CommandsTest {
     }
 
     @Test
+    void checkShowsSizesInTheirUnits() throws IOException {
+        run(
+                "check",
+                "--config",
+                file(
+                        "pghush.rules = { name = r, match.min-size = 1500, action = rate-limit, rate = \"64kB/s\", burst = 2MB }"));
+        assertThat(out.toString()).contains("rate-limit to 64KiB/s per session, burst 2MiB, for min-size = 1500B");
+    }
+
+    @Test
     void explainSaysWhyEarlierRulesDidNotTakeTheNotice() {
         assertThat(run("explain", "--severity", "WARNING", "--message", "x", "--nth", "501"))
                 .isZero();
