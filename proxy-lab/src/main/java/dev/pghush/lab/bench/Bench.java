@@ -44,7 +44,7 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "Rounds after each start (default: 10, or 4 where there are several starts).")
+            description = "Rounds after each start (default: 10, or 2 where there are several starts).")
     @Nullable
     Integer rounds;
 
@@ -117,7 +117,7 @@ public final class Bench implements Callable<Integer> {
                                         "pghush at " + against, other, postgres.port(), workload.settings())));
                 int restarts = requireNonNullElse(starts, other == null ? 1 : 10);
                 results.addAll(new Experiment(
-                                workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 4 : 10))
+                                workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 2 : 10))
                         .run());
             }
             if (chosen.contains("footprint")) {

@@ -23,6 +23,29 @@ record Load(String name, String unit, Driver driver) {
             }
             return samples;
         }
+
+        /** The same work several times a round, with the ports taking turns, so that drift hits them more alike. */
+        default Driver inTurns(int turns) {
+            Driver once = this;
+            return new Driver() {
+                @Override
+                public Sample run(int port) throws IOException, SQLException {
+                    return round(List.of(port)).get(0);
+                }
+
+                @Override
+                public List<Sample> round(List<Integer> ports) throws IOException, SQLException {
+                    List<Sample> sums = new ArrayList<>(once.round(ports));
+                    for (int turn = 1; turn < turns; turn++) {
+                        List<Sample> next = once.round(ports);
+                        for (int i = 0; i < sums.size(); i++) {
+                            sums.set(i, sums.get(i).plus(next.get(i)));
+                        }
+                    }
+                    return sums;
+                }
+            };
+        }
     }
 
     /**
@@ -31,5 +54,11 @@ record Load(String name, String unit, Driver driver) {
      * @param units how much work was done
      * @param extras other figures, by name
      */
-    record Sample(double units, double perSecond, Map<String, Double> extras) {}
+    record Sample(double units, double perSecond, Map<String, Double> extras) {
+        /** This run and another as one, with the extras of this. */
+        Sample plus(Sample other) {
+            double total = units + other.units;
+            return new Sample(total, total / (units / perSecond + other.units / other.perSecond), extras);
+        }
+    }
 }

@@ -73,7 +73,7 @@ final class Loads {
     }
 
     Load connect(String name, boolean tls) {
-        return pgbench(name, "connection", tls, "-C", "-S", "-t", "200");
+        return pgbench(name, "connection", tls, "-C", "-S", "-t", "50");
     }
 
     Load flood(String name) {
@@ -93,7 +93,7 @@ final class Loads {
                 "-f",
                 scratch.write("short.sql", "select flood(1000)").toString(),
                 "-t",
-                "200");
+                "30");
     }
 
     Load dblink() {
@@ -139,16 +139,11 @@ final class Loads {
                 "select count(*) from pg_stat_activity where state = 'active' and query like 'select flood(2000%'"));
     }
 
+    /** A short pgbench, which each route runs several times a round. */
     private Load pgbench(String name, String unit, boolean tls, String... arguments) {
-        return new Load(name, unit, port -> {
-            String report = client(
-                            "pgbench",
-                            port,
-                            tls,
-                            Stream.concat(Stream.of("-n"), Stream.of(arguments)).toArray(String[]::new))
-                    .succeed();
-            return sample(report, 1);
-        });
+        String[] all = Stream.concat(Stream.of("-n"), Stream.of(arguments)).toArray(String[]::new);
+        Load.Driver once = port -> sample(client("pgbench", port, tls, all).succeed(), 1);
+        return new Load(name, unit, once.inTurns(6));
     }
 
     /** Reads the report of a pgbench that had an equal share of the time with so many in all. */
