@@ -62,6 +62,8 @@
         <configuration>
           <archive>
             <manifest>
+              <mainClass>dev.pghush.server.cli.Main</mainClass>
+              <addClasspath>true</addClasspath>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
           </archive>

@@ -15,8 +15,17 @@
       <outputDirectory>config</outputDirectory>
     </fileSet>
   </fileSets>
+  <files>
+    <file>
+      <source>${project.build.directory}/${project.build.finalName}.jar</source>
+      <outputDirectory>lib</outputDirectory>
+      <destName>pghush.jar</destName>
+      <fileMode>0644</fileMode>
+    </file>
+  </files>
   <dependencySets>
     <dependencySet>
+      <useProjectArtifact>false</useProjectArtifact>
       <outputDirectory>lib</outputDirectory>
       <fileMode>0644</fileMode>
     </dependencySet>

@@ -8,6 +8,7 @@ import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.ProxyProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -27,10 +28,15 @@ class InstallIT extends Rig {
         Path link = Files.createSymbolicLink(scratch.path().resolve("link"), Path.of("with space/pghush/bin/pghush"));
         assertThat(Child.run(link.toString(), "check", "--config", home + "/pghush/config/etl.conf"))
                 .contains("OK: ");
-        assertThat(notices(login(own(new ProxyProcess(link, POSTGRES.port(), DROP_ALL, ""))
-                                .port())
-                        .query("select flood(999)")))
-                .hasSize(1);
+        Child.run(home + "/pghush/bin/pghush-prepare");
+        ProxyProcess proxy = own(new ProxyProcess(link, POSTGRES.port(), DROP_ALL, ""));
+        assertThat(notices(login(proxy.port()).query("select flood(999)"))).hasSize(1);
+        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
+                .contains("pghush.jsa");
+
+        // A stale class-data archive is passed over in silence.
+        Files.setLastModifiedTime(home.resolve("pghush/lib/pghush.jar"), FileTime.fromMillis(0));
+        assertThat(Child.run(link.toString(), "--version")).matches("pghush \\S+\n");
     }
 
     @Test
@@ -84,7 +90,7 @@ class InstallIT extends Rig {
         assertThat(proxy.admin().metric("pghush_notices_received_total")).isEqualTo(300_000);
         assertThat(proxy.admin().get("/api/offenders")).contains("flood");
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
-                .contains("libnetty_transport_native_", "libnetty_tcnative");
+                .contains("libnetty_transport_native_", "libnetty_tcnative", "pghush.jsa");
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/status")))
                 .doesNotContainPattern("Uid:\\s+0\\s");
         assertThat(proxy.process().residentBytes(true)).isLessThan(128L << 20);
