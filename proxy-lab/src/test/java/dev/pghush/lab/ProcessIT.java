@@ -129,8 +129,12 @@ class ProcessIT extends Rig {
         ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), ""));
         Wire idle = login(proxy.port());
         Wire working = login(proxy.port());
-        working.query("begin; create table drained ()");
-        Wire sleeping = login(proxy.port()).send(Frame.query(SLEEP), Frame.query("select 'queued'"));
+        working.query("begin; create table drained (); select pg_advisory_xact_lock(1)");
+        Wire pipelining = login(proxy.port())
+                .send(Frame.query("select pg_advisory_xact_lock(1)"), Frame.query("select 'queued'"));
+        await().until(() ->
+                POSTGRES.sql("select count(*) from pg_locks where not granted").equals("1"));
+        Wire sleeping = login(proxy.port()).send(Frame.query(SLEEP));
         awaitSleepers(1);
         proxy.process().signal("TERM");
 
@@ -140,9 +144,9 @@ class ProcessIT extends Rig {
         assertThat(error(connect(proxy.port()).send(Wire.startup(0)).answer())).startsWith("57P03");
         connect(proxy.port()).send(sleeping.cancelRequest());
         assertThat(error(sleeping.answer())).startsWith("57014");
-        assertThat(value(sleeping.answer())).isEqualTo("queued");
         assertThat(error(working.query("commit"))).isEqualTo("no error");
         assertThat(error(working.answer())).startsWith("57P01");
+        assertThat(value(pipelining.ready().answer())).isEqualTo("queued");
         assertThat(proxy.process().exitStatus()).isZero();
         assertThat(POSTGRES.sql("select to_regclass('drained')")).isEqualTo("drained");
     }

@@ -71,7 +71,8 @@ class TlsIT extends Rig {
                 connect(port))) {
             client.send(Frame.query(SLEEP));
             awaitSleepers(1);
-            canceller.send(client.cancelRequest());
+            // The server signals its backend twice, so until it has closed, the cancel can also hit the next query.
+            assertThat(canceller.send(client.cancelRequest()).bytes(1)).isEmpty();
             assertThat(error(client.answer())).startsWith("57014");
         }
     }
