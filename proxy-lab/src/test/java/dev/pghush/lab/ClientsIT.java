@@ -36,8 +36,14 @@ class ClientsIT extends Rig {
     private static final String RULES = "rules = [{ name = two, action = first, count = 2, per = statement }]\n";
     private static final String FLOOD = "select flood(5000)";
     private static final String ERROR = "select 1 / 0";
-    private static final String CANCELLED =
-            "do $$ begin raise notice 'started'; perform pg_sleep(100); exception when query_canceled then raise notice 'cancelled'; end $$";
+
+    /** The server signals a backend twice for one cancel. The outer block takes the second, if it comes apart. */
+    private static final String CANCELLED = "do $$ declare hit bool; begin begin"
+            + " begin raise notice 'started'; perform pg_sleep(100);"
+            + " exception when query_canceled then hit := true; perform pg_sleep(0.2); end;"
+            + " exception when query_canceled then hit := true; end;"
+            + " if hit then raise notice 'cancelled'; end if; end $$";
+
     private static final String FLOODED = "NOTICE:  " + row(1) + "\nNOTICE:  " + row(2)
             + "\nNOTICE:  pghush: suppressed 4998 notices \\([0-9.]+ [kM]B\\) by rule \"two\"\n";
     private static final String TRANSCRIPT =
