@@ -60,7 +60,7 @@ record Experiment(List<Load> loads, List<Route> routes, int starts, int rounds) 
             boolean cold = load.equals(loads.get(0)) && route.name().startsWith("pghush");
             long until = System.nanoTime() + (cold ? JVM_WARM_UP.toNanos() : 0);
             do {
-                load.driver().run(requireNonNull(running.get(route.name())).port());
+                load.exercise(requireNonNull(running.get(route.name())).port());
             } while (System.nanoTime() < until);
         }
         for (int round = 0; round < rounds; round++) {

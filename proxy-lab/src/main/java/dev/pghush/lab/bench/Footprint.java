@@ -15,7 +15,7 @@ record Footprint(String route, long startMillis, long residentBytes, double idle
         try (Route.Running running = route.start().call()) {
             long startMillis = NANOSECONDS.toMillis(System.nanoTime() - start);
             for (int i = 0; i < 3; i++) {
-                load.driver().run(running.port());
+                load.exercise(running.port());
             }
             long resident = requireNonNull(running.process()).residentBytes(false);
             long cpu = running.cpuNanos();

@@ -12,40 +12,40 @@ import java.util.Map;
  * @param unit what the rate counts
  */
 record Load(String name, String unit, Driver driver) {
+    /** Does the work through one port. */
+    interface Run {
+        Sample through(int port) throws IOException, SQLException;
+    }
+
     interface Driver {
-        Sample run(int port) throws IOException, SQLException;
+        /** One sample for each port, in this order. */
+        List<Sample> round(List<Integer> ports) throws IOException, SQLException;
 
-        /** One run through each port, in this order. */
-        default List<Sample> round(List<Integer> ports) throws IOException, SQLException {
-            List<Sample> samples = new ArrayList<>();
-            for (int port : ports) {
-                samples.add(run(port));
-            }
-            return samples;
-        }
-
-        /** The same work several times a round, with the ports taking turns, so that drift hits them more alike. */
-        default Driver inTurns(int turns) {
-            Driver once = this;
-            return new Driver() {
-                @Override
-                public Sample run(int port) throws IOException, SQLException {
-                    return round(List.of(port)).get(0);
+        /** The ports take so many turns at a run. More turns make drift hit them more alike. */
+        static Driver inTurns(int turns, Run run) {
+            return ports -> {
+                List<Sample> sums = new ArrayList<>();
+                for (int port : ports) {
+                    sums.add(run.through(port));
                 }
-
-                @Override
-                public List<Sample> round(List<Integer> ports) throws IOException, SQLException {
-                    List<Sample> sums = new ArrayList<>(once.round(ports));
-                    for (int turn = 1; turn < turns; turn++) {
-                        List<Sample> next = once.round(ports);
-                        for (int i = 0; i < sums.size(); i++) {
-                            sums.set(i, sums.get(i).plus(next.get(i)));
-                        }
+                for (int turn = 1; turn < turns; turn++) {
+                    for (int i = 0; i < ports.size(); i++) {
+                        sums.set(i, sums.get(i).plus(run.through(ports.get(i))));
                     }
-                    return sums;
                 }
+                return sums;
             };
         }
+    }
+
+    /** Work that each port does once a round. */
+    static Load once(String name, String unit, Run run) {
+        return new Load(name, unit, Driver.inTurns(1, run));
+    }
+
+    /** Does the work through one port alone, unmeasured. */
+    void exercise(int port) throws IOException, SQLException {
+        driver.round(List.of(port));
     }
 
     /**

@@ -39,36 +39,28 @@ final class Loads {
 
     /** Small transactions feel the machine's drift most, so within a round the routes take short turns. */
     Load select(String name, int clients, boolean tls) {
-        return new Load(name, "transaction", new Load.Driver() {
-            @Override
-            public Load.Sample run(int port) throws IOException {
-                return round(List.of(port)).get(0);
+        return new Load(name, "transaction", ports -> {
+            new Child(
+                            List.of(
+                                    Machine.checkout()
+                                            .resolve("proxy-lab/src/main/sh/take-turns")
+                                            .toString(),
+                                    scratch.path().toString(),
+                                    ports.stream().map(String::valueOf).collect(joining(" ")),
+                                    postgres.client("pgbench"),
+                                    "-n",
+                                    "-S",
+                                    "-c",
+                                    String.valueOf(clients),
+                                    "-T",
+                                    String.valueOf(SELECT_SECONDS * ports.size())),
+                            Sql.libpq(0, tls))
+                    .succeed();
+            List<Load.Sample> samples = new ArrayList<>();
+            for (int port : ports) {
+                samples.add(sample(Files.readString(scratch.path().resolve(String.valueOf(port))), ports.size()));
             }
-
-            @Override
-            public List<Load.Sample> round(List<Integer> ports) throws IOException {
-                new Child(
-                                List.of(
-                                        Machine.checkout()
-                                                .resolve("proxy-lab/src/main/sh/take-turns")
-                                                .toString(),
-                                        scratch.path().toString(),
-                                        ports.stream().map(String::valueOf).collect(joining(" ")),
-                                        postgres.client("pgbench"),
-                                        "-n",
-                                        "-S",
-                                        "-c",
-                                        String.valueOf(clients),
-                                        "-T",
-                                        String.valueOf(SELECT_SECONDS * ports.size())),
-                                Sql.libpq(0, tls))
-                        .succeed();
-                List<Load.Sample> samples = new ArrayList<>();
-                for (int port : ports) {
-                    samples.add(sample(Files.readString(scratch.path().resolve(String.valueOf(port))), ports.size()));
-                }
-                return samples;
-            }
+            return samples;
         });
     }
 
@@ -97,7 +89,7 @@ final class Loads {
     }
 
     Load dblink() {
-        return new Load("dblink", "loop", port -> {
+        return Load.once("dblink", "loop", port -> {
             try (FanOut links = new FanOut(postgres, port)) {
                 FanOut.Run run = links.run();
                 return new Load.Sample(
@@ -110,7 +102,7 @@ final class Loads {
 
     /** One session's queries, one a millisecond, while another floods. The rate is that of its 99th percentile. */
     Load neighbour() {
-        return new Load("neighbour", "p99 query", port -> {
+        return Load.once("neighbour", "p99 query", port -> {
             long[] nanos = new long[1000];
             try (Wire quiet = Wire.login(port);
                     Child flood = client("psql", port, false, "-c", "select flood(2000000000)")) {
@@ -142,8 +134,11 @@ final class Loads {
     /** A short pgbench, which each route runs several times a round. */
     private Load pgbench(String name, String unit, boolean tls, String... arguments) {
         String[] all = Stream.concat(Stream.of("-n"), Stream.of(arguments)).toArray(String[]::new);
-        Load.Driver once = port -> sample(client("pgbench", port, tls, all).succeed(), 1);
-        return new Load(name, unit, once.inTurns(6));
+        return new Load(
+                name,
+                unit,
+                Load.Driver.inTurns(
+                        6, port -> sample(client("pgbench", port, tls, all).succeed(), 1)));
     }
 
     /** Reads the report of a pgbench that had an equal share of the time with so many in all. */
@@ -152,7 +147,7 @@ final class Loads {
     }
 
     private Load psql(String name, String unit, int units, boolean tls, String sql) {
-        return new Load(name, unit, port -> {
+        return Load.once(name, unit, port -> {
             String report = client("psql", port, tls, "-X", "-o", "/dev/null", "-c", "\\timing on", "-c", sql)
                     .succeed();
             return new Load.Sample(units, units * 1000 / figure(report, "Time: "), Map.of());
