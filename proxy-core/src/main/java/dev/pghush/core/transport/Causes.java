@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 /** Puts an exception's cause into a few words. */
 final class Causes {
     /** The system call and error number that Netty's native code puts before the reason, and the address after it. */
-    private static final Pattern NOISE = Pattern.compile("^[\\w ]+\\(\\.\\.\\) failed[^:]*: |: [^ ]*/[^ ]+$");
+    private static final Pattern NOISE = Pattern.compile("^\\w+\\(\\.\\.\\) failed[^:]*: |: [^ ]*/[^ ]+$");
 
     private Causes() {}
 
