@@ -3,13 +3,13 @@ package dev.pghush.rules;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
-import dev.pghush.rules.text.Hash;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

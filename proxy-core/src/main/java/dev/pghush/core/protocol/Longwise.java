@@ -1,5 +1,6 @@
 package dev.pghush.core.protocol;
 
+import dev.pghush.core.policy.Hash;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -25,18 +26,13 @@ final class Longwise {
 
     /** Adds a range to a hash. With {@code digitsAlike}, it makes no difference which ASCII digit stands where one does. */
     static long hash(long hash, byte[] bytes, int start, int end, boolean digitsAlike) {
-        long result = mix(hash, end - start);
+        long result = Hash.add(hash, end - start);
         for (int at = start; at < end; at += Long.BYTES) {
             long inRange = -1L >>> (Byte.SIZE * Math.max(0, at + Long.BYTES - end));
             long word = (long) WORDS.get(bytes, at) & inRange;
-            result = mix(result, digitsAlike ? digitsToZeros(word) : word);
+            result = Hash.add(result, digitsAlike ? digitsToZeros(word) : word);
         }
         return result;
-    }
-
-    static long mix(long hash, long value) {
-        long mixed = (hash ^ value) * 0x9e3779b97f4a7c15L;
-        return mixed ^ (mixed >>> 29);
     }
 
     private static long digitsToZeros(long word) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
@@ -108,7 +109,7 @@ public final class NoticeView implements Notice {
 
     @Override
     public long likeness() {
-        long hash = Longwise.mix(charset().hashCode(), (long) severity.ordinal() << Integer.SIZE);
+        long hash = Hash.add(charset().hashCode(), (long) severity.ordinal() << Integer.SIZE);
         // In some other encodings a digit's byte can be part of another character.
         return hash(hash(hash, 'M', charset().equals(UTF_8)), 'W', false);
     }
@@ -146,7 +147,7 @@ public final class NoticeView implements Notice {
     private long hash(long hash, char code, boolean digitsAlike) {
         return has(code)
                 ? Longwise.hash(hash, body, starts[code - 'A'], ends[code - 'A'], digitsAlike)
-                : Longwise.mix(hash, 0);
+                : Hash.add(hash, 0);
     }
 
     private boolean has(char code) {

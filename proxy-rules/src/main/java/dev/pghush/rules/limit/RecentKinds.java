@@ -1,9 +1,9 @@
 package dev.pghush.rules.limit;
 
 import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.rules.text.Hash;
 import dev.pghush.rules.text.Template;
 import java.util.Map;
 import java.util.Queue;

@@ -1,5 +1,6 @@
 package dev.pghush.rules.text;
 
+import dev.pghush.core.policy.Hash;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

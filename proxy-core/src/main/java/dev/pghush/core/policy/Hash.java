@@ -1,4 +1,4 @@
-package dev.pghush.rules.text;
+package dev.pghush.core.policy;
 
 import org.jspecify.annotations.Nullable;
 
