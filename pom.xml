@@ -149,6 +149,47 @@
 
   <profiles>
     <profile>
+      <!-- For .ci/signatures, which puts the released jars in place. -->
+      <id>signatures</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${released.jars}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <accessModifier>protected</accessModifier>
+                <onlyModified>true</onlyModified>
+                <excludes>
+                  <exclude>*.internal</exclude>
+                </excludes>
+                <packagingSupporteds>
+                  <packagingSupported>jar</packagingSupported>
+                </packagingSupporteds>
+                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+                <ignoreMissingNewVersion>false</ignoreMissingNewVersion>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <id>lint</id>
       <properties>
         <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>

@@ -18,6 +18,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends git ca-certificates curl bzip2
       - uses: actions/checkout@v4
+        # .ci/signatures builds the last release from the history.
+        with: { fetch-depth: 0 }
       - uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
       - run: git config --global --add safe.directory '*' && .ci/run
