@@ -8,6 +8,7 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.ProxyHeader;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Severity;
@@ -69,6 +70,28 @@ class ParserFuzzTest {
             }
         } catch (ProtocolException refused) {
             assertThat(refused).hasMessageContaining("start-up packet");
+        }
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void proxyHeader(byte[] input) {
+        ByteBuf in = Unpooled.wrappedBuffer(input);
+        ProxyHeader header;
+        try {
+            header = ProxyHeader.read(in);
+        } catch (ProtocolException refused) {
+            assertThat(refused).hasMessageStartingWith("its PROXY header is malformed: ");
+            return;
+        }
+        int length = in.readerIndex();
+        if (header == null) {
+            assertThat(length).isZero();
+            assertThat(input.length).isLessThan(ProxyHeader.MAX_BYTES);
+        } else {
+            assertThat(ProxyHeader.read(Unpooled.wrappedBuffer(input, 0, length)))
+                    .isEqualTo(header);
+            assertThat(ProxyHeader.read(Unpooled.wrappedBuffer(input, 0, length - 1)))
+                    .isNull();
         }
     }
 
