@@ -11,4 +11,9 @@ public interface NoticePolicy {
     default Optional<Severity> mute(SessionIdentity identity) {
         return Optional.empty();
     }
+
+    /** An upper estimate of the heap that this policy keeps for one session under the rules in force, in bytes. */
+    default int sessionBytes() {
+        return 0;
+    }
 }
