@@ -105,8 +105,8 @@ class ParserFuzzTest {
 
     @FuzzTest(maxDuration = "10m")
     void noticeFields(FuzzedDataProvider data) {
-        Charset charset = ClientEncoding.named(
-                data.pickValue(List.of("UTF8", "SJIS", "EUC_KR", "GB18030", "WIN1251", "MULE_INTERNAL")));
+        Charset charset = ClientEncoding.named(data.pickValue(List.of(
+                "UTF8", "SJIS", "EUC_KR", "GB18030", "WIN1251", "MULE_INTERNAL", "LATIN6", "UHC", "EUC_JIS_2004")));
         Trim trim = new Trim("rule", Set.of(data.pickValue(Trim.Part.values())), data.consumeInt(8, 40), false);
         int unseen = data.consumeInt(0, 1);
         byte[] body = data.consumeRemainingAsBytes();
