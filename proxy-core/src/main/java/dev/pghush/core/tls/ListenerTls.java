@@ -4,6 +4,7 @@ import io.netty.handler.ssl.ApplicationProtocolConfig;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
@@ -36,8 +37,15 @@ public record ListenerTls(SslContext context, X509Certificate certificate, boole
                         ApplicationProtocolConfig.SelectorFailureBehavior.NO_ADVERTISE,
                         ApplicationProtocolConfig.SelectedListenerFailureBehavior.ACCEPT,
                         ALPN));
+        boolean usualKeys = Keys.usual(chain.get(0));
         if (clientCa != null) {
-            builder.trustManager(Pem.certificates(clientCa)).clientAuth(ClientAuth.REQUIRE);
+            List<X509Certificate> roots = Pem.certificates(clientCa);
+            builder.trustManager(roots).clientAuth(ClientAuth.REQUIRE);
+            // The clients' keys are not known yet. Their CA's is the best hint.
+            usualKeys &= roots.stream().allMatch(Keys::usual);
+        }
+        if (!usualKeys) {
+            builder.sslProvider(SslProvider.JDK);
         }
         return new ListenerTls(builder.build(), chain.get(0), required);
     }

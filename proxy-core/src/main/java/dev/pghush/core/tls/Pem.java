@@ -1,6 +1,7 @@
 package dev.pghush.core.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -19,7 +20,10 @@ import java.security.Signature;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
+import java.security.interfaces.RSAKey;
+import java.security.spec.MGF1ParameterSpec;
 import java.security.spec.PKCS8EncodedKeySpec;
+import java.security.spec.PSSParameterSpec;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -58,6 +62,10 @@ final class Pem {
 
     /** The private key in a file, which must be the one for this certificate. */
     static PrivateKey key(Path file, X509Certificate certificate) throws IOException {
+        if (!Keys.supported(certificate)) {
+            throw new IOException(file + " cannot be used: the certificate for " + certificate.getSubjectX500Principal()
+                    + " has a kind of key that is not supported; use " + Keys.SUPPORTED);
+        }
         Matcher block = KEY.matcher(read(file));
         if (!block.find()) {
             throw new IOException(file + " holds no whole PEM private key (-----BEGIN PRIVATE KEY-----)");
@@ -116,9 +124,17 @@ final class Pem {
                     case "EC" -> "SHA256withECDSA";
                     default -> key.getAlgorithm();
                 });
+        if (key instanceof RSAKey rsa && key.getAlgorithm().equals("RSASSA-PSS")) {
+            // Such a key may be bound to one hash. If it is not, any will do.
+            signature.setParameter(requireNonNullElse(
+                    rsa.getParams(), new PSSParameterSpec("SHA-256", "MGF1", MGF1ParameterSpec.SHA256, 32, 1)));
+        }
         signature.initSign(key);
+        // Java's EdDSA fails to verify an empty message.
+        signature.update((byte) 0);
         byte[] signed = signature.sign();
         signature.initVerify(publicKey);
+        signature.update((byte) 0);
         return signature.verify(signed);
     }
 

@@ -1,8 +1,9 @@
 package dev.pghush.core.tls;
 
+import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
-import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
@@ -29,20 +30,33 @@ public record UpstreamTls(
         if (mode == TlsMode.DISABLE) {
             return null;
         }
+        UpstreamTrust trust = new UpstreamTrust(mode, ca);
         SslContextBuilder builder = SslContextBuilder.forClient()
                 .protocols("TLSv1.3", "TLSv1.2")
-                .endpointIdentificationAlgorithm(mode == TlsMode.VERIFY_FULL ? "HTTPS" : null);
-        if (ca != null) {
-            builder.trustManager(Pem.certificates(ca));
-        } else if (mode == TlsMode.PREFER || mode == TlsMode.REQUIRE) {
-            builder.trustManager(InsecureTrustManagerFactory.INSTANCE);
-        }
+                // UpstreamTrust checks the name.
+                .endpointIdentificationAlgorithm(null)
+                .trustManager(trust);
         X509Certificate own = null;
         if (files != null) {
             List<X509Certificate> chain = Pem.certificates(files.certificate());
             own = chain.get(0);
             builder.keyManager(Pem.key(files.key(), own), chain);
         }
-        return new UpstreamTls(builder.build(), mode == TlsMode.PREFER, own);
+        SslContext jdk = builder.sslProvider(SslProvider.JDK).build();
+        SslContext context = OpenSsl.isAvailable() && (own == null || Keys.usual(own))
+                ? new UpstreamContext(builder.sslProvider(SslProvider.OPENSSL).build(), jdk, trust::usualKey)
+                : new UpstreamContext(jdk, null, trust::usualKey);
+        return new UpstreamTls(context, mode == TlsMode.PREFER, own);
+    }
+
+    /**
+     * What to try on a new connection after a handshake has failed, before giving up or going on in clear. It knows
+     * more kinds of server key. If it meets such a key, {@link #context} makes fitting engines from then on.
+     *
+     * @return null if there is nothing more to try
+     */
+    public @Nullable UpstreamTls fallback() {
+        SslContext other = context instanceof UpstreamContext both ? both.fallback() : null;
+        return other == null ? null : new UpstreamTls(other, optional, certificate);
     }
 }

@@ -164,8 +164,10 @@ final class Upstream implements AutoCloseable {
         Promise<Channel> result = loop.newPromise();
         Future<Channel> attempt = dial(loop, address, tls);
         attempt.addListener(opened -> {
-            boolean retry = tls != null && tls.optional() && opened.cause() instanceof SSLException;
-            PromiseNotifier.cascade(retry ? dial(loop, address, null) : attempt, result);
+            UpstreamTls next = tls == null ? null : tls.fallback();
+            boolean retry = tls != null && (next != null || tls.optional()) && opened.cause() instanceof SSLException;
+            // With no fallback left, the next attempt is in clear.
+            PromiseNotifier.cascade(retry ? openOne(loop, address, next) : attempt, result);
         });
         return result;
     }
