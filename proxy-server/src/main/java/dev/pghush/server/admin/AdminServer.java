@@ -95,6 +95,7 @@ public final class AdminServer implements AutoCloseable {
             tails.remove(channel);
         });
         channel.pipeline().addLast(new HttpServerCodec(), new Exchange());
+        BalancerHeader.install(channel, routes.access().loadBalancers());
     }
 
     private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {

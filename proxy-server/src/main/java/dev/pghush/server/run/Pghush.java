@@ -79,7 +79,10 @@ public final class Pghush implements AutoCloseable {
                 metrics,
                 new Report(proxy, books, attribution, reloader::settings),
                 tail,
-                new Access(settings.admin().address(), () -> reloader.secrets().token()),
+                new Access(
+                        settings.admin().address(),
+                        () -> reloader.secrets().token(),
+                        Cidr.anyOf(settings.listen().loadBalancers())),
                 () -> ready,
                 proxy::ping);
         reloader.start(engine::load, metrics::reloaded);
