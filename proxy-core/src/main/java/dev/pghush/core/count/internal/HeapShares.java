@@ -1,0 +1,40 @@
+package dev.pghush.core.count.internal;
+
+/**
+ * How many bytes of the heap each part beside the sessions may fill. Together they are about a quarter of it, so all
+ * can be full at once. A limit in the settings holds as well, and in a large heap it is the one that is met first.
+ */
+public final class HeapShares {
+    private static final long PERCENT = Runtime.getRuntime().maxMemory() / 100;
+
+    /** The counters of all event loops. */
+    public static final long SERIES = 3 * PERCENT;
+
+    /** Attribution's tables on all event loops. */
+    public static final long ATTRIBUTION = 4 * PERCENT;
+
+    /** The tables of keys of all rules. */
+    public static final long KEYS = 3 * PERCENT;
+
+    /** The patterns that stay compiled. */
+    public static final long PATTERNS = 2 * PERCENT;
+
+    /** A configuration file while a reload reads it, and the rules that come of it. */
+    public static final long RELOAD = 10 * PERCENT;
+
+    /** The admin replies that are not yet sent. */
+    public static final long REPLIES = 3 * PERCENT;
+
+    /** The lines that wait for all tails. */
+    public static final long TAILS = PERCENT;
+
+    /** The lines that wait for the log's reader. */
+    public static final long LOG = PERCENT;
+
+    private HeapShares() {}
+
+    /** How many items of a size fit a share: at least one, and at most {@code wanted}. */
+    public static int fit(long share, long bytesEach, int wanted) {
+        return (int) Math.min(wanted, Math.max(1, share / bytesEach));
+    }
+}
