@@ -2,13 +2,14 @@ package dev.pghush.server.admin;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.count.internal.HeapShares;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.handler.codec.http.HttpMethod;
@@ -17,6 +18,7 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
@@ -24,7 +26,10 @@ import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -40,6 +45,9 @@ public final class AdminServer implements AutoCloseable {
     private static final int MAX_TAILS = 16;
     private static final int REQUEST_SECONDS = 10;
 
+    /** Left alone, the kernel keeps megabytes for a reader that has stalled, and they count as the pod's memory. */
+    private static final int SOCKET_BYTES = 64 * 1024;
+
     private final Routes routes;
     private final EventLoopGroup group;
     private final Channel listener;
@@ -47,6 +55,9 @@ public final class AdminServer implements AutoCloseable {
     // Only the server's thread touches these.
     private final Set<Channel> requests = new LinkedHashSet<>();
     private final Set<Channel> tails = new HashSet<>();
+
+    /** The heap that each unfinished reply holds, oldest first. */
+    private final Map<Channel, Long> replies = new LinkedHashMap<>();
 
     /**
      * Starts to listen.
@@ -87,19 +98,34 @@ public final class AdminServer implements AutoCloseable {
             requests.iterator().next().close();
         }
         requests.add(channel);
+        channel.config().setOption(ChannelOption.SO_SNDBUF, SOCKET_BYTES);
         Future<?> deadline = channel.eventLoop()
                 .schedule(() -> requests.contains(channel) ? channel.close() : null, REQUEST_SECONDS, SECONDS);
         channel.closeFuture().addListener(closed -> {
             deadline.cancel(false);
             requests.remove(channel);
             tails.remove(channel);
+            replies.remove(channel);
         });
         channel.pipeline().addLast(new HttpServerCodec(), new Exchange());
         BalancerHeader.install(channel, routes.access().loadBalancers());
     }
 
+    /** The oldest replies give way until a new one fits, so that stalled readers cannot keep out a scrape. */
+    private void makeRoom(Channel channel, long bytes) {
+        long held = bytes + replies.values().stream().mapToLong(each -> each).sum();
+        for (Channel oldest : List.copyOf(replies.keySet())) {
+            if (held > HeapShares.REPLIES) {
+                held -= replies.getOrDefault(oldest, 0L);
+                oldest.close();
+            }
+        }
+        replies.put(channel, bytes);
+    }
+
     private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         private boolean answered;
+        private boolean chunks;
 
         @Override
         protected void channelRead0(ChannelHandlerContext ctx, HttpObject message) throws IOException {
@@ -107,6 +133,7 @@ public final class AdminServer implements AutoCloseable {
                 return;
             }
             answered = true;
+            chunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
             QueryStringDecoder uri = new QueryStringDecoder(request.uri());
             Optional<Reply> refusal = refusal(request, uri);
             if (refusal.isPresent()) {
@@ -169,8 +196,14 @@ public final class AdminServer implements AutoCloseable {
             }
         }
 
-        private static void send(ChannelHandlerContext ctx, Reply reply) {
-            ctx.writeAndFlush(reply.encode()).addListener(ChannelFutureListener.CLOSE);
+        private void send(ChannelHandlerContext ctx, Reply reply) {
+            if (!ctx.executor().inEventLoop()) {
+                // The answer to /livez comes on another thread.
+                ctx.executor().execute(() -> send(ctx, reply));
+            } else if (ctx.channel().isActive()) {
+                makeRoom(ctx.channel(), reply.body().heldBytes() + 2 * ReplyWriter.SLICE_BYTES);
+                ReplyWriter.start(ctx.channel(), reply, chunks);
+            }
         }
     }
 }

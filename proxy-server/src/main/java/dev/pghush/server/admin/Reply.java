@@ -3,10 +3,8 @@ package dev.pghush.server.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.pghush.server.log.Printable;
-import io.netty.buffer.Unpooled;
-import io.netty.handler.codec.http.DefaultFullHttpResponse;
-import io.netty.handler.codec.http.FullHttpResponse;
+import dev.pghush.server.internal.LongText;
+import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpResponse;
@@ -15,15 +13,30 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 
-/** A whole HTTP response. */
-record Reply(HttpResponseStatus status, String type, String body) {
+/**
+ * An HTTP response.
+ *
+ * @param length the bytes of the body, or {@link #UNKNOWN} for one that is made as it is sent
+ */
+record Reply(HttpResponseStatus status, String type, LongText body, int length) {
+    private static final int UNKNOWN = -1;
+
+    private Reply(HttpResponseStatus status, String type, String body) {
+        this(status, type, new LongText(List.of(body).iterator(), 3L * body.length()), body.getBytes(UTF_8).length);
+    }
+
+    static Reply streamed(String type, LongText body) {
+        return new Reply(HttpResponseStatus.OK, type, body, UNKNOWN);
+    }
+
     static Reply text(HttpResponseStatus status, String sentence) {
         return new Reply(status, "text/plain; charset=utf-8", sentence + "\n");
     }
 
-    static Reply json(Object value) {
-        return new Reply(HttpResponseStatus.OK, "application/json", Printable.json(value) + "\n");
+    static Reply json(LongText body) {
+        return streamed("application/json", body);
     }
 
     static Reply resource(String name, String type) throws IOException {
@@ -47,11 +60,14 @@ record Reply(HttpResponseStatus status, String type, String body) {
         return response;
     }
 
-    FullHttpResponse encode() {
-        FullHttpResponse response = withHeaders(
-                new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, status, Unpooled.wrappedBuffer(body.getBytes(UTF_8))),
-                type);
-        HttpUtil.setContentLength(response, response.content().readableBytes());
+    /** The status and the headers. Without a length and without chunks, the close ends the body. */
+    HttpResponse head(boolean chunks) {
+        HttpResponse response = withHeaders(new DefaultHttpResponse(HttpVersion.HTTP_1_1, status), type);
+        if (length == UNKNOWN) {
+            HttpUtil.setTransferEncodingChunked(response, chunks);
+        } else {
+            HttpUtil.setContentLength(response, length);
+        }
         if (status.equals(HttpResponseStatus.UNAUTHORIZED)) {
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");
         } else if (status.equals(HttpResponseStatus.METHOD_NOT_ALLOWED)) {

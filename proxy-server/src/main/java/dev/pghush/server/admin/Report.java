@@ -7,21 +7,26 @@ import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.count.Series;
 import dev.pghush.core.transport.ProxyServer;
-import dev.pghush.rules.Rule;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Offender;
 import dev.pghush.rules.attribution.Origin;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.Settings;
+import dev.pghush.server.internal.LongText;
+import dev.pghush.server.log.Printable;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The content of the JSON routes. */
 public final class Report {
@@ -31,6 +36,9 @@ public final class Report {
     private static final double MIN_SECONDS = 60;
 
     private static final int SESSION_GROUPS = 20;
+
+    /** What a reply holds for an offender or a rule. Most of its texts are shared with the tables. */
+    private static final int ITEM_BYTES = 512;
 
     private final ProxyServer proxy;
     private final Books books;
@@ -46,24 +54,22 @@ public final class Report {
         this.settings = settings;
     }
 
-    Map<String, Object> offenders(int limit) {
+    LongText offenders(int limit) {
         long now = System.nanoTime();
         long upstream = books.total(Measure.UPSTREAM_RECEIVED).bytes();
-        return object(
+        List<Offender> largest =
+                attribution.offenders(now).stream().limit(limit).toList();
+        Map<String, Object> head = object(
                 "mode", Words.of(settings.get().rules().mode()),
                 "attribution", settings.get().attribution(),
                 "uptime_seconds", NANOSECONDS.toSeconds(now - started),
                 "upstream_bytes", upstream,
                 "notice_bytes", books.total(Measure.RECEIVED).bytes(),
-                "cost_per_gb", settings.get().costPerGb(),
-                "offenders",
-                        attribution.offenders(now).stream()
-                                .limit(limit)
-                                .map(each -> offender(each, upstream, now))
-                                .toList());
+                "cost_per_gb", settings.get().costPerGb());
+        return withList(head, "offenders", largest, each -> offender(each, upstream, now));
     }
 
-    Map<String, Object> overview() {
+    LongText overview() {
         Map<Series, Count> totals = books.totals();
         Map<String, Long> kinds = new TreeMap<>();
         totals.forEach((series, count) -> {
@@ -72,21 +78,30 @@ public final class Report {
             }
         });
         Settings current = settings.get();
-        return object(
+        Map<String, Object> head = object(
                 "listen", proxy.address().toString(),
                 "upstream", current.upstream().address().toString(),
                 "uptime_millis", NANOSECONDS.toMillis(System.nanoTime() - started),
                 "upstream_bytes", kinds,
-                "delivered_bytes", sum(totals, Measure.DOWNSTREAM_SENT, null).bytes(),
-                "suppressed_bytes", sum(totals, Measure.SUPPRESSED, null).bytes(),
-                "suppressible_bytes", sum(totals, Measure.SUPPRESSIBLE, null).bytes(),
-                "rules",
-                        current.rules().rules().stream()
-                                .map(rule -> rule(rule, totals))
-                                .toList(),
+                "delivered_bytes", sum(totals, Measure.DOWNSTREAM_SENT),
+                "suppressed_bytes", sum(totals, Measure.SUPPRESSED),
+                "suppressible_bytes", sum(totals, Measure.SUPPRESSIBLE),
                 "sessions_open", proxy.sessions(),
                 "sessions_limit", proxy.sessionLimit(),
                 "sessions", sessions());
+        Map<String, Long> matched = byRule(totals, Measure.RULE_MATCHES, Count::events);
+        Map<String, Long> suppressed = byRule(totals, Measure.SUPPRESSED, Count::bytes);
+        Map<String, Long> suppressible = byRule(totals, Measure.SUPPRESSIBLE, Count::bytes);
+        return withList(
+                head,
+                "rules",
+                current.rules().rules(),
+                rule -> object(
+                        "name", rule.name(),
+                        "action", rule.action().toString(),
+                        "matched", matched.getOrDefault(rule.name(), 0L),
+                        "suppressed_bytes", suppressed.getOrDefault(rule.name(), 0L),
+                        "suppressible_bytes", suppressible.getOrDefault(rule.name(), 0L)));
     }
 
     static Map<String, Object> line(Tail.Line line) {
@@ -130,16 +145,6 @@ public final class Report {
                 "suggested_rule", Suggestion.rule(offender));
     }
 
-    private static Map<String, Object> rule(Rule rule, Map<Series, Count> totals) {
-        return object(
-                "name", rule.name(),
-                "action", rule.action().toString(),
-                "matched", sum(totals, Measure.RULE_MATCHES, rule.name()).events(),
-                "suppressed_bytes", sum(totals, Measure.SUPPRESSED, rule.name()).bytes(),
-                "suppressible_bytes",
-                        sum(totals, Measure.SUPPRESSIBLE, rule.name()).bytes());
-    }
-
     private List<Map<String, Object>> sessions() {
         return proxy.identities().stream()
                 .collect(Collectors.groupingBy(
@@ -160,15 +165,34 @@ public final class Report {
                 .toList();
     }
 
-    private static Count sum(Map<Series, Count> totals, Measure measure, @Nullable String rule) {
-        Count sum = new Count();
+    private static long sum(Map<Series, Count> totals, Measure measure) {
+        return totals.entrySet().stream()
+                .filter(total -> total.getKey().measure() == measure)
+                .mapToLong(total -> total.getValue().bytes())
+                .sum();
+    }
+
+    private static Map<String, Long> byRule(Map<Series, Count> totals, Measure measure, ToLongFunction<Count> value) {
+        Map<String, Long> sums = new HashMap<>();
         totals.forEach((series, count) -> {
-            if (series.measure() == measure
-                    && (rule == null || series.label("rule").equals(rule))) {
-                sum.add(count.events(), count.bytes());
+            if (series.measure() == measure) {
+                sums.merge(series.label("rule"), value.applyAsLong(count), Long::sum);
             }
         });
-        return sum;
+        return sums;
+    }
+
+    /** A JSON object with a long list as its last member. Each item is written when its turn to be sent comes. */
+    private static <T> LongText withList(
+            Map<String, Object> head, String name, List<T> items, Function<T, Map<String, Object>> asObject) {
+        String closed = Printable.json(head);
+        String open = closed.substring(0, closed.length() - 1) + "," + Printable.quoted(name) + ":[";
+        Stream<String> list = IntStream.range(0, items.size())
+                .mapToObj(i -> (i == 0 ? "" : ",") + Printable.json(asObject.apply(items.get(i))));
+        return new LongText(
+                Stream.concat(Stream.concat(Stream.of(open), list), Stream.of("]}\n"))
+                        .iterator(),
+                2L * open.length() + (long) ITEM_BYTES * items.size());
     }
 
     private static double share(long part, long whole) {

@@ -39,8 +39,7 @@ public record Routes(
         return CompletableFuture.completedFuture(
                 switch (uri.path()) {
                     case "/readyz" -> probe(ready.getAsBoolean(), "shutting down");
-                    case "/metrics" ->
-                        new Reply(HttpResponseStatus.OK, "text/plain; version=0.0.4; charset=utf-8", metrics.scrape());
+                    case "/metrics" -> Reply.streamed("text/plain; version=0.0.4; charset=utf-8", metrics.scrape());
                     case "/api/offenders" -> offenders(parameter(uri, "limit").orElse("100"));
                     case "/api/overview" -> Reply.json(report.overview());
                     case "/" -> Reply.resource("index.html", "text/html");

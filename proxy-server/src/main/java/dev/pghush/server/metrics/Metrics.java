@@ -1,18 +1,14 @@
 package dev.pghush.server.metrics;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.pghush.core.count.Books;
-import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
-import dev.pghush.core.count.Series;
 import dev.pghush.core.session.CloseReason;
-import dev.pghush.server.log.Printable;
+import dev.pghush.server.internal.LongText;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
-import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -24,16 +20,13 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
-/** Publishes the books through Micrometer. Nothing on the data path calls it: it reads the books when it is scraped. */
+/** Publishes the books, and Micrometer's meters for all else. It reads the books only when it is scraped. */
 public final class Metrics {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Books books;
@@ -41,8 +34,6 @@ public final class Metrics {
     private final Counter reloadSuccesses;
     private final Counter reloadFailures;
     private final AtomicBoolean lastReloadSucceeded = new AtomicBoolean(true);
-    private final Set<Series> registered = new HashSet<>();
-    private Map<Series, Count> totals = Map.of();
     private boolean jvmBound;
 
     /** Registers the meters that exist from the start. */
@@ -90,14 +81,15 @@ public final class Metrics {
     }
 
     /** All metrics in Prometheus's text format. */
-    public synchronized String scrape() {
+    public synchronized LongText scrape() {
         if (!jvmBound) {
             jvmBound = true;
             bindJvm();
         }
-        totals = books.totals();
-        totals.keySet().stream().filter(registered::add).forEach(this::register);
-        return registry.scrape();
+        String meters = registry.scrape();
+        Exposition counts = new Exposition(books.totals());
+        return new LongText(
+                Stream.concat(Stream.of(meters), counts.lines()).iterator(), 2L * meters.length() + counts.heldBytes());
     }
 
     /** This takes a while, so it waits for the first scrape rather than delay the start. */
@@ -120,57 +112,6 @@ public final class Metrics {
                                         .toMillis()
                                 / 1e3)
                 .description("CPU time that the process has used")
-                .register(registry);
-    }
-
-    private void register(Series series) {
-        switch (series.measure()) {
-            case RECEIVED -> notices(series, "received", "that the upstream sent");
-            case FORWARDED -> notices(series, "forwarded", "handed to clients, injected ones included");
-            case SUPPRESSED -> notices(series, "suppressed", "that a rule kept from clients");
-            case SUPPRESSIBLE -> notices(series, "suppressible", "that an observing rule would have kept from clients");
-            case INJECTED -> notices(series, "injected", "that the proxy added");
-            case FUNCTION ->
-                counter(
-                        series,
-                        "function.notices.bytes",
-                        "Bytes of notices by the function that raised them",
-                        Count::bytes);
-            case UPSTREAM_RECEIVED ->
-                counter(series, "upstream.received.bytes", "Bytes from the upstream by kind of message", Count::bytes);
-            case DOWNSTREAM_SENT -> counter(series, "downstream.sent.bytes", "Bytes handed to clients", Count::bytes);
-            case DOWNSTREAM_RECEIVED ->
-                counter(series, "downstream.received.bytes", "Bytes from clients", Count::bytes);
-            case SESSIONS_CLOSED ->
-                counter(
-                        series,
-                        "sessions.closed",
-                        "Sessions that ended, and connections that were refused",
-                        Count::events);
-            case SESSIONS_MUTED ->
-                counter(series, "sessions.muted", "Sessions that were given client_min_messages", Count::events);
-            case CANCELS -> counter(series, "cancel.requests", "Cancel requests from clients", Count::events);
-            case UPSTREAM_FAILURES ->
-                counter(series, "upstream.connect.failures", "Sessions that found no working upstream", Count::events);
-            case RULE_MATCHES -> counter(series, "rule.matches", "Notices that a rule matched", Count::events);
-            case RULE_ERRORS -> counter(series, "rule.errors", "Exceptions inside rules", Count::events);
-        }
-    }
-
-    private void notices(Series series, String name, String which) {
-        counter(series, "notices." + name, "Notices " + which, Count::events);
-        counter(series, "notices." + name + ".bytes", "Wire bytes of the notices " + which, Count::bytes);
-    }
-
-    private void counter(Series series, String name, String description, ToLongFunction<Count> value) {
-        Tags tags = Tags.empty();
-        for (String label : series.measure().labels()) {
-            tags = tags.and(label, Printable.of(series.label(label)));
-        }
-        FunctionCounter.builder("pghush." + name, this, self ->
-                        (double) value.applyAsLong(requireNonNull(self.totals.get(series))))
-                .description(description)
-                .tags(tags)
                 .register(registry);
     }
 
