@@ -1,17 +1,21 @@
 package dev.pghush.core.count;
 
+import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.count.internal.Room;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The ledgers of all threads. */
+/** The ledgers of all threads. Their series together keep to a share of the heap. */
 public final class Books {
+    private final Room room = new Room(HeapShares.SERIES);
     private final List<Ledger> ledgers = new CopyOnWriteArrayList<>();
 
     @SuppressWarnings("ThreadLocalUsage") // A ledger belongs to a thread and to these books.
     private final ThreadLocal<Ledger> own = ThreadLocal.withInitial(() -> {
-        Ledger ledger = new Ledger();
+        Ledger ledger = new Ledger(room);
         ledgers.add(ledger);
         return ledger;
     });
@@ -21,13 +25,21 @@ public final class Books {
         return own.get();
     }
 
+    /**
+     * Moves the counts of these rules to the rule {@code _other}, so that every sum stays as it is. What is counted for
+     * them later goes there too, until the next call.
+     */
+    public void retire(Set<String> rules) {
+        Set<String> names = Set.copyOf(rules);
+        ledgers.forEach(ledger -> ledger.retire(names));
+    }
+
     /** The sums over all threads. They are exact once traffic is at rest. */
     public Map<Series, Count> totals() {
         Map<Series, Count> totals = new HashMap<>();
         for (Ledger ledger : ledgers) {
-            ledger.counts()
-                    .forEach((series, count) ->
-                            totals.computeIfAbsent(series, key -> new Count()).add(count.events(), count.bytes()));
+            ledger.forEach((series, count) ->
+                    totals.computeIfAbsent(series, key -> new Count()).add(count.events(), count.bytes()));
         }
         return totals;
     }
@@ -35,11 +47,13 @@ public final class Books {
     /** The sum of a measure over all threads and all labels. */
     public Count total(Measure measure) {
         Count total = new Count();
-        totals().forEach((series, count) -> {
-            if (series.measure() == measure) {
-                total.add(count.events(), count.bytes());
-            }
-        });
+        for (Ledger ledger : ledgers) {
+            ledger.forEach((series, count) -> {
+                if (series.measure() == measure) {
+                    total.add(count.events(), count.bytes());
+                }
+            });
+        }
         return total;
     }
 }

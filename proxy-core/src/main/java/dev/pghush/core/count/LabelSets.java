@@ -1,5 +1,6 @@
 package dev.pghush.core.count;
 
+import dev.pghush.core.count.internal.HeapShares;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,12 +11,15 @@ public final class LabelSets {
     /** The value of each label of a combination past the limit. */
     public static final String OTHER = "_other";
 
+    /** A combination's names, its account on each loop, and its first few series. */
+    private static final int SET_BYTES = 4096;
+
     private final Set<List<String>> admitted = ConcurrentHashMap.newKeySet();
     private final AtomicInteger room;
 
-    /** Makes room for this many combinations. */
+    /** Makes room for this many combinations, or for fewer in a small heap. */
     public LabelSets(int limit) {
-        room = new AtomicInteger(limit);
+        room = new AtomicInteger(HeapShares.fit(HeapShares.SERIES, SET_BYTES, limit));
     }
 
     /** Whether this combination may be used, now and from now on. */
