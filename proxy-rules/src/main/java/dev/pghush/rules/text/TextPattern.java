@@ -2,10 +2,17 @@ package dev.pghush.rules.text;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import dev.pghush.rules.internal.Program;
+import dev.pghush.rules.internal.Searcher;
+import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A regular expression that is searched in a text. RE2 takes linear time but about a microsecond, which is too long for
- * each of a hundred rules on each notice of a flood. So a text is first checked for a literal that every match has.
+ * A regular expression that is searched in a text. The search takes linear time, but that is too long for each of a
+ * hundred rules on each notice of a flood. So a text is first checked for a literal that every match has.
+ *
+ * <p>A short pattern such as {@code .{1,900}} has a large program. Unless it is told to {@link #keep} it, a pattern
+ * leaves its program to the garbage collector and compiles it again when needed, so no file can fill the heap.
  */
 public final class TextPattern {
     private static final int MAX_LENGTH = 1000;
@@ -15,10 +22,18 @@ public final class TextPattern {
     /** A text that is longer than this has nearly every pair, so its fingerprint would say nothing. */
     private static final int MAX_FINGERPRINTED = 200;
 
-    private final Pattern regex;
+    /** All that rules see of a notice by default. */
+    private static final int LONG_TEXT = 64 * 1024;
+
+    private final String pattern;
     private final String literal;
     private final long literalPairs;
     private final boolean onlyLiteral;
+    private final int programBytes;
+    private final boolean costly;
+
+    private volatile @Nullable Program kept;
+    private volatile WeakReference<Program> latest;
 
     /**
      * Compiles a pattern.
@@ -34,6 +49,7 @@ public final class TextPattern {
         if (shape.copies() > MAX_COPIES) {
             throw new IllegalArgumentException(tooLarge);
         }
+        Pattern regex;
         try {
             regex = Pattern.compile(pattern);
         } catch (PatternSyntaxException e) {
@@ -45,9 +61,14 @@ public final class TextPattern {
         if (regex.programSize() > MAX_PROGRAM) {
             throw new IllegalArgumentException(tooLarge);
         }
+        this.pattern = pattern;
         literal = shape.literal();
         literalPairs = pairs(literal);
         onlyLiteral = literal.equals(pattern);
+        Program program = Program.of(regex);
+        programBytes = onlyLiteral ? 0 : program.bytes();
+        costly = !onlyLiteral && program.canExceed(Searcher.STEPS / LONG_TEXT);
+        latest = new WeakReference<>(program);
     }
 
     /** A bit for each pair of neighbouring characters in a text. */
@@ -55,18 +76,78 @@ public final class TextPattern {
         return text.length() > MAX_FINGERPRINTED ? -1 : pairs(text);
     }
 
-    /** Whether the pattern occurs in a text that has this {@link #fingerprint}. */
+    /** Whether the pattern occurs in a text that has this {@link #fingerprint}, however long it takes to tell. */
     public boolean foundIn(CharSequence text, long fingerprint) {
-        return (fingerprint & literalPairs) == literalPairs
-                && hasLiteral(text)
-                && (onlyLiteral || regex.matcher(text).find());
+        Searcher searcher = new Searcher();
+        searcher.allow(Long.MAX_VALUE);
+        return foundIn(text, fingerprint, searcher);
     }
 
-    private boolean hasLiteral(CharSequence text) {
-        for (int start = 0; start + literal.length() <= text.length(); start++) {
-            if (Chars.startsWith(text, start, literal)) {
+    /** The same, within the steps that a searcher has left. If they run out, the answer is no. */
+    public boolean foundIn(CharSequence text, long fingerprint, Searcher searcher) {
+        return (fingerprint & literalPairs) == literalPairs
+                && hasLiteral(text, searcher)
+                && (onlyLiteral || search(text, searcher));
+    }
+
+    /** Whether this pattern alone can use up the steps for a long notice. */
+    public boolean costly() {
+        return costly;
+    }
+
+    /** The heap that it takes to {@link #keep} the program. */
+    public int programBytes() {
+        return programBytes;
+    }
+
+    /** Says whether the program stays in memory. */
+    public void keep(boolean wanted) {
+        kept = wanted && !onlyLiteral ? program() : null;
+    }
+
+    @Override
+    public String toString() {
+        return pattern;
+    }
+
+    private boolean search(CharSequence text, Searcher searcher) {
+        Program program = kept;
+        if (program != null) {
+            return searcher.finds(program, text);
+        }
+        // To compile takes about a step for each byte. It counts every time, so that no verdict hangs on the collector.
+        return searcher.spend(programBytes) && searcher.finds(program(), text);
+    }
+
+    private Program program() {
+        Program program = latest.get();
+        if (program == null) {
+            program = Program.of(Pattern.compile(pattern));
+            latest = new WeakReference<>(program);
+        }
+        return program;
+    }
+
+    private boolean hasLiteral(CharSequence text, Searcher searcher) {
+        if (!searcher.spend(1)) {
+            return false;
+        } else if (literal.isEmpty()) {
+            return true;
+        }
+        char first = literal.charAt(0);
+        int end = text.length() - literal.length() + 1;
+        for (int from = 0; from < end; ) {
+            int at = Chars.find(text, first, from, end);
+            int same = 0;
+            while (at < end && same < literal.length() && text.charAt(at + same) == literal.charAt(same)) {
+                same++;
+            }
+            if (!searcher.spend(1 + (at - from + same) / Searcher.SCANNED_PER_STEP)) {
+                return false;
+            } else if (same == literal.length()) {
                 return true;
             }
+            from = at + 1;
         }
         return false;
     }

@@ -3,7 +3,9 @@ package dev.pghush.rules.text;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pghush.rules.internal.Searcher;
 import java.util.List;
+import java.util.Random;
 import java.util.StringJoiner;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -75,6 +77,62 @@ class TextTest {
         String regex = parts.stream().map(pieces::get).collect(joining());
         assertThat(new TextPattern(regex).foundIn(text, TextPattern.fingerprint(text)))
                 .isEqualTo(com.google.re2j.Pattern.compile(regex).matcher(text).find());
+    }
+
+    @Test
+    void aSearchGivesTheAnswerOfRe2j() {
+        List<String> pieces = List.of(
+                "a",
+                "k",
+                "é",
+                "😀",
+                " ",
+                "ab",
+                ".",
+                ".*",
+                "a*?",
+                "(a|b*)*",
+                "(?:ab|a|)",
+                "|",
+                "[^a]",
+                "[b-ké]+",
+                "\\w",
+                "\\W",
+                "\\pL",
+                "\\b",
+                "\\B",
+                "^",
+                "$",
+                "\\A",
+                "\\z",
+                "(?i)",
+                "(?m)",
+                "(?s)",
+                ".{1,3}",
+                "\\n",
+                "[^\\s\\S]",
+                "(b)?");
+        List<String> letters = List.of("a", "a", "b", "A", "k", "\u212a", "é", "É", "😀", " ", "\n", "1");
+        Random random = new Random(4);
+        Searcher shared = new Searcher();
+        for (int i = 0; i < 5000; i++) {
+            String regex = draw(random, pieces, 5);
+            com.google.re2j.Pattern reference = com.google.re2j.Pattern.compile(regex);
+            TextPattern pattern = new TextPattern(regex);
+            for (int j = 0; j < 20; j++) {
+                String text = draw(random, letters, 6);
+                shared.allow(Searcher.STEPS);
+                assertThat(pattern.foundIn(text, TextPattern.fingerprint(text), shared))
+                        .as("%s in %s", regex, text)
+                        .isEqualTo(reference.matcher(text).find());
+            }
+        }
+    }
+
+    private static String draw(Random random, List<String> pieces, int most) {
+        return random.ints(random.nextInt(most + 1), 0, pieces.size())
+                .mapToObj(pieces::get)
+                .collect(joining());
     }
 
     /** Attribution relies on this when it goes by a notice's likeness. */
