@@ -3,13 +3,16 @@ package dev.pghush.rules;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.match.MatchKey;
 import dev.pghush.rules.match.Subject;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +31,21 @@ public record Explanation(Outcome outcome, @Nullable String rule, List<Step> ste
     /** One rule's part. */
     public record Step(String rule, String finding) {}
 
+    private static final class Findings implements SessionRules.Trace {
+        final Map<String, Boolean> matched = new HashMap<>();
+        final Set<String> undecided = new HashSet<>();
+
+        @Override
+        public void matched(Rule rule, boolean admitted) {
+            matched.put(rule.name(), admitted);
+        }
+
+        @Override
+        public void undecided(Rule rule, Notice notice) {
+            undecided.add(rule.name());
+        }
+    }
+
     /**
      * Runs the engine, as if the set's mode were {@code enforce}.
      *
@@ -36,17 +54,26 @@ public record Explanation(Outcome outcome, @Nullable String rule, List<Step> ste
     public static Explanation of(RuleSet set, Example example, int nth) {
         RuleSet enforced = new RuleSet(set.rules(), set.mutes(), Mode.ENFORCE, set.summary(), set.heartbeat());
         SessionRules rules = new RuleEngine(enforced, 1, new Books(), List.of()).rulesFor(example);
+        Findings findings = new Findings();
         for (int i = 1; i < nth; i++) {
-            rules.judge(example, 0);
+            rules.judge(example, 0, findings);
         }
-        Map<String, Boolean> matched = new HashMap<>();
-        Verdict verdict = rules.judge(example, 0, (rule, admitted) -> matched.put(rule.name(), admitted));
+        findings = new Findings();
+        Verdict verdict = rules.judge(example, 0, findings);
 
-        Subject subject = new Subject().bind(example, example);
+        Subject subject = new Subject();
         List<Step> steps = new ArrayList<>();
         String decider = null;
         for (Rule rule : set.rules()) {
-            Boolean admitted = matched.get(rule.name());
+            if (findings.undecided.contains(rule.name())) {
+                steps.add(new Step(rule.name(), "leaves it alone: the steps for one notice ran out"));
+                if (rule.mode() == Mode.ENFORCE) {
+                    break;
+                }
+                continue;
+            }
+            subject.bind(example, example);
+            Boolean admitted = findings.matched.get(rule.name());
             steps.add(new Step(rule.name(), admitted == null ? whyNot(rule, subject) : effect(rule, admitted)));
             if (admitted != null && rule.mode() == Mode.ENFORCE) {
                 decider = rule.name();

@@ -3,20 +3,26 @@ package dev.pghush.rules;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.rules.limit.Gate;
+import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.match.Subject;
 import java.util.List;
+import java.util.function.IntSupplier;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A rule in force, with its limiter and the verdicts that it hands out.
  *
- * @param limiter holds the action's state, and outlives reloads that leave the rule's name, match and action alone
+ * @param readsWhole whether its action or its trim goes through all of a notice's text
  */
-record LiveRule(Rule rule, Predicate<Subject> noticeTest, Supplier<Gate> limiter, Verdict admitted, Verdict refused) {
-    static LiveRule of(Rule rule, RuleSet set, @Nullable LiveRule before, int keys) {
+record LiveRule(
+        Rule rule,
+        Predicate<Subject> noticeTest,
+        boolean readsWhole,
+        Limiter limiter,
+        Verdict admitted,
+        Verdict refused) {
+    static LiveRule of(Rule rule, RuleSet set, @Nullable LiveRule before, int keys, IntSupplier ids) {
         boolean observed = set.mode() == Mode.OBSERVE || rule.mode() == Mode.OBSERVE;
 
         Suppression suppression = new Suppression(
@@ -24,11 +30,12 @@ record LiveRule(Rule rule, Predicate<Subject> noticeTest, Supplier<Gate> limiter
         return new LiveRule(
                 rule,
                 rule.match().noticeTest(),
+                rule.trims() || rule.action() instanceof Action.Dedupe,
                 before != null
                                 && before.rule.match().equals(rule.match())
                                 && before.rule.action().equals(rule.action())
                         ? before.limiter
-                        : rule.action().start(keys),
+                        : Limiter.start(ids.getAsInt(), rule.action(), keys),
                 rule.trims()
                         ? new Verdict(
                                 null, null, List.of(new Trim(rule.name(), rule.strip(), rule.truncate(), observed)))

@@ -1,54 +1,57 @@
 package dev.pghush.rules;
 
 import dev.pghush.core.count.Books;
-import dev.pghush.core.count.Count;
-import dev.pghush.core.count.Measure;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
-import dev.pghush.rules.match.Subject;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** Applies a set of rules to all sessions. The set can be replaced while they run. */
 public final class RuleEngine implements NoticePolicy {
-    private record Snapshot(RuleSet set, List<LiveRule> live) {}
-
     private final int keys;
     private final Books books;
     private final List<Watcher> watchers;
 
     @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engine.
-    private final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
+    private final ThreadLocal<LoopState> loops;
 
-    private volatile Snapshot snapshot;
+    private final AtomicInteger limiterIds = new AtomicInteger();
+    private volatile LiveRules live;
 
     /**
      * Makes an engine.
      *
-     * @param keys how many keys each rule may keep state for
+     * @param keys how many keys each rule may keep state for, if the heap has room for them
      */
     public RuleEngine(RuleSet rules, int keys, Books books, List<Watcher> watchers) {
         this.keys = keys;
         this.books = books;
         this.watchers = Stream.concat(watchers.stream(), Stream.of(new SuppressedLog(this)))
                 .toList();
-        this.snapshot = snapshot(rules, List.of(), keys);
+        loops = ThreadLocal.withInitial(() -> new LoopState(books.ledger()));
+        live = new LiveRules(rules, null, keys, limiterIds::incrementAndGet);
+        live.takeShares(keys);
     }
 
     /** Puts other rules in force from the next notice on. A rule with the same name, match and action keeps its state. */
     public synchronized void load(RuleSet rules) {
-        snapshot = snapshot(rules, snapshot.live, keys);
+        LiveRules older = live;
+        LiveRules newer = new LiveRules(rules, older, keys, limiterIds::incrementAndGet);
+        // First, so that a name which comes back is no longer retired when its rule begins to count.
+        books.retire(older.goneFrom(newer));
+        newer.takeShares(keys);
+        live = newer;
+        older.yieldTo(newer);
     }
 
     /** The rules in force. */
     public RuleSet rules() {
-        return snapshot.set;
+        return live.set;
     }
 
     @Override
@@ -67,29 +70,20 @@ public final class RuleEngine implements NoticePolicy {
                         .map(Mute::level);
     }
 
-    SessionRules rulesFor(SessionView session) {
-        return new SessionRules(this, session, subjects.get());
+    @Override
+    public int sessionBytes() {
+        return SessionRules.bytes(live);
     }
 
-    List<LiveRule> live() {
-        return snapshot.live;
+    SessionRules rulesFor(SessionView session) {
+        return new SessionRules(this, session, loops.get());
+    }
+
+    LiveRules live() {
+        return live;
     }
 
     List<Watcher> watchers() {
         return watchers;
-    }
-
-    Count matches(Rule rule) {
-        return books.ledger().count(Measure.RULE_MATCHES, rule.name());
-    }
-
-    private static Snapshot snapshot(RuleSet set, List<LiveRule> before, int keys) {
-        Map<String, LiveRule> byName =
-                before.stream().collect(Collectors.toMap(live -> live.rule().name(), live -> live));
-        return new Snapshot(
-                set,
-                set.rules().stream()
-                        .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), keys))
-                        .toList());
     }
 }

@@ -1,8 +1,12 @@
 package dev.pghush.rules;
 
+import dev.pghush.core.count.Figures;
+import dev.pghush.core.count.internal.HeapShares;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
+import dev.pghush.rules.text.TextPattern;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,5 +44,31 @@ public record RuleSet(List<Rule> rules, List<Mute> mutes, Mode mode, boolean sum
             }
         }
         return reasons;
+    }
+
+    /** A sentence for each pattern that can use up the steps for a notice, and one if they do not all stay compiled. */
+    public List<String> patternWarnings() {
+        List<String> warnings = new ArrayList<>();
+        for (Rule rule : rules) {
+            rule.match().patterns().stream()
+                    .filter(TextPattern::costly)
+                    .findFirst()
+                    .ifPresent(pattern -> warnings.add("rule \"" + rule.name()
+                            + "\" can run out of steps on a long notice, which it then leaves alone; use * or + for the counted repeats in `"
+                            + pattern + "`, or fewer alternatives"));
+        }
+        long bytes = patterns().stream().mapToLong(TextPattern::programBytes).sum();
+        if (bytes > HeapShares.PATTERNS) {
+            warnings.add(
+                    "the compiled patterns take " + Figures.bytes(bytes) + ", and this heap keeps "
+                            + Figures.bytes(HeapShares.PATTERNS)
+                            + "; the rest are compiled when needed, which is slow, so use * or + for counted repeats, or give the process more memory");
+        }
+        return warnings;
+    }
+
+    /** The patterns of all rules, in order. */
+    List<TextPattern> patterns() {
+        return rules.stream().flatMap(rule -> rule.match().patterns().stream()).toList();
     }
 }

@@ -1,6 +1,5 @@
 package dev.pghush.rules;
 
-import dev.pghush.core.count.Count;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -8,41 +7,61 @@ import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.limit.Gate;
 import dev.pghush.rules.match.Subject;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
+import io.netty.util.collection.IntObjectHashMap;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** The rules as they apply to one session. Those about other sessions are left out once, not for each notice. */
+/**
+ * The rules as they apply to one session. It keeps a bit for each rule, which says whether the rule is about this
+ * session, and a gate for each limit of its own that it has used.
+ */
 final class SessionRules implements SessionPolicy {
-    /** Hears of each rule that matches a notice. */
+    private static final Logger LOG = LoggerFactory.getLogger(SessionRules.class);
+
+    /** This object, an empty table of gates, and the parts of the watchers that pghush has. */
+    private static final int BASE_BYTES = 400;
+
+    /** A gate, and its slots in a table that has just doubled. */
+    private static final int GATE_BYTES = 80;
+
+    /** Hears what becomes of a notice at each rule that may match it. */
     interface Trace {
         Trace NONE = (rule, admitted) -> {};
 
         void matched(Rule rule, boolean admitted);
-    }
 
-    private record Applied(
-            LiveRule live, Predicate<Subject> test, boolean includeServerWarnings, Gate gate, Count matches) {}
+        /** The steps for the notice ran out before the rule could tell. By default the log says so. */
+        default void undecided(Rule rule, Notice notice) {
+            LOG.warn(
+                    "The rules ran out of steps for a notice of {} bytes at rule \"{}\", which left it alone. Simplify the patterns up to that rule.",
+                    notice.wireBytes(),
+                    rule.name());
+        }
+    }
 
     private final RuleEngine engine;
     private final SessionView session;
-    private final Subject subject;
+    private final LoopState loop;
 
-    // Built at the first notice, and again when the rules or the application name change.
-    private List<LiveRule> builtFrom = List.of();
-    private @Nullable SessionIdentity builtFor;
-    private Applied[] applied = {};
-    private Map<Supplier<Gate>, Gate> gates = Map.of();
+    // Worked out at the first notice, and again when the rules or the application name change.
+    private long[] fitting = {};
+    private long fittedVersion;
+    private @Nullable SessionIdentity fittedFor;
+
+    private @Nullable IntObjectHashMap<Gate> gates;
     private Watcher.SessionWatcher @Nullable [] watchers;
 
-    SessionRules(RuleEngine engine, SessionView session, Subject subject) {
+    SessionRules(RuleEngine engine, SessionView session, LoopState loop) {
         this.engine = engine;
         this.session = session;
-        this.subject = subject;
+        this.loop = loop;
+    }
+
+    /** The most heap that a session takes under some rules, once it has used every limit. */
+    static int bytes(LiveRules rules) {
+        return BASE_BYTES + rules.all.length / Byte.SIZE + GATE_BYTES * rules.perSession.size();
     }
 
     @Override
@@ -51,23 +70,39 @@ final class SessionRules implements SessionPolicy {
     }
 
     Verdict judge(Notice notice, long now, Trace trace) {
-        subject.bind(notice, session);
+        Subject subject = loop.subject.bind(notice, session);
         boolean serverWarning = subject.serverWarning();
         Verdict verdict = Verdict.PASS;
         if (serverWarning && subject.vital()) {
             return verdict;
         }
-        for (Applied each : applied()) {
-            if ((serverWarning && !each.includeServerWarnings) || !each.test.test(subject)) {
-                continue;
-            }
-            Rule rule = each.live.rule();
-            boolean admitted = each.gate.admit(subject, now);
-            each.matches.add(1, 0);
-            trace.matched(rule, admitted);
-            verdict = verdict.and(admitted ? each.live.admitted() : each.live.refused());
-            if (rule.mode() == Mode.ENFORCE && !(admitted && rule.continues())) {
-                break;
+        LiveRules rules = engine.live();
+        long[] words = fitting(rules);
+        for (int word = 0; word < words.length; word++) {
+            // Each round takes the lowest bit that is set, and clears it.
+            for (long bits = words[word]; bits != 0; bits &= bits - 1) {
+                int index = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
+                LiveRule live = rules.all[index];
+                if (serverWarning && !live.rule().includeServerWarnings()) {
+                    continue;
+                }
+                if (live.noticeTest().test(subject) && (!live.readsWhole() || subject.affordReading())) {
+                    Rule rule = live.rule();
+                    boolean admitted = gate(live.limiter()).admit(subject, now);
+                    loop.matches(rules, index).add(1, 0);
+                    trace.matched(rule, admitted);
+                    verdict = verdict.and(admitted ? live.admitted() : live.refused());
+                    if (rule.mode() == Mode.ENFORCE && !(admitted && rule.continues())) {
+                        return verdict;
+                    }
+                } else if (subject.gaveUp()) {
+                    loop.undecided(live.rule());
+                    trace.undecided(live.rule(), notice);
+                    // It might have shielded the notice from the later rules, unless it only observes.
+                    if (live.rule().mode() == Mode.ENFORCE) {
+                        return verdict;
+                    }
+                }
             }
         }
         return verdict;
@@ -85,34 +120,52 @@ final class SessionRules implements SessionPolicy {
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Both are replaced, never changed.
-    private Applied[] applied() {
-        List<LiveRule> rules = engine.live();
-        SessionIdentity who = session.identity();
-        if (rules != builtFrom || who != builtFor) {
-            // A rule that does not fit now keeps its gate, so that changing the application name resets no limit.
-            Map<Supplier<Gate>, Gate> kept = new HashMap<>();
-            List<Applied> fitting = new ArrayList<>();
-            for (LiveRule live : rules) {
-                Gate gate = gates.get(live.limiter());
-                if (live.rule().match().fits(who)) {
-                    gate = gate != null ? gate : live.limiter().get();
-                    fitting.add(new Applied(
-                            live,
-                            live.noticeTest(),
-                            live.rule().includeServerWarnings(),
-                            gate,
-                            engine.matches(live.rule())));
-                }
-                if (gate != null) {
-                    kept.put(live.limiter(), gate);
-                }
-            }
-            applied = fitting.toArray(Applied[]::new);
-            gates = kept;
-            builtFrom = rules;
-            builtFor = who;
+    private Gate gate(Limiter limiter) {
+        Gate shared = limiter.shared();
+        if (shared != null) {
+            return shared;
         }
-        return applied;
+        if (gates == null) {
+            gates = new IntObjectHashMap<>(4);
+        }
+        Gate own = gates.get(limiter.id());
+        if (own == null) {
+            own = limiter.gates().get();
+            gates.put(limiter.id(), own);
+        }
+        return own;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // An identity is replaced, never changed.
+    private long[] fitting(LiveRules rules) {
+        SessionIdentity who = session.identity();
+        if (rules.version != fittedVersion || who != fittedFor) {
+            fit(rules, who);
+        }
+        return fitting;
+    }
+
+    private void fit(LiveRules rules, SessionIdentity who) {
+        BitSet fits = new BitSet();
+        for (int i = 0; i < rules.all.length; i++) {
+            if (rules.all[i].rule().match().fits(who)) {
+                fits.set(i);
+                // A counter that is born above zero hides its first increase from Prometheus.
+                loop.matches(rules, i).add(0, 0);
+            }
+        }
+        // A rule that does not fit now keeps its gate, so that changing the application name resets no limit.
+        if (gates != null) {
+            IntObjectHashMap<Gate> kept = new IntObjectHashMap<>(4);
+            gates.forEach((id, gate) -> {
+                if (rules.perSession.contains(id)) {
+                    kept.put(id, gate);
+                }
+            });
+            gates = kept;
+        }
+        fitting = fits.toLongArray();
+        fittedVersion = rules.version;
+        fittedFor = who;
     }
 }

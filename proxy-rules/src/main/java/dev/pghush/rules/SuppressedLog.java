@@ -34,6 +34,10 @@ final class SuppressedLog implements Watcher {
             .get();
     private final LongAdder leftOut = new LongAdder();
 
+    /** A subject holds on to its last notice, so a session must not have one of its own. */
+    @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engine.
+    private final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
+
     SuppressedLog(RuleEngine engine) {
         this.rules = engine::rules;
     }
@@ -41,7 +45,6 @@ final class SuppressedLog implements Watcher {
     @Override
     public SessionWatcher open(SessionView session) {
         return new SessionWatcher() {
-            private final Subject subject = new Subject();
             private @Nullable Suppression latest;
             private boolean logged;
 
@@ -57,7 +60,7 @@ final class SuppressedLog implements Watcher {
                     logged = logs(by.rule());
                 }
                 if (logged) {
-                    log(subject.bind(notice, session), by.rule(), now);
+                    log(subjects.get().bind(notice, session), by.rule(), now);
                 }
             }
         };

@@ -8,6 +8,7 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.match.Match;
+import dev.pghush.rules.match.MatchKey;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
@@ -22,6 +23,12 @@ final class Rules {
     static Rule rule(String name, Action action, Mode mode, boolean continues) {
         return new Rule(
                 name, new Match(new TreeMap<>()), action, mode, continues, false, Set.of(), Rule.WHOLE, 0, false, true);
+    }
+
+    /** A rule for the messages that have a pattern. */
+    static Rule onMessage(String name, String pattern, Action action, Mode mode) {
+        Match match = new Match(new TreeMap<>(Map.of(MatchKey.MESSAGE, List.of(MatchKey.MESSAGE.term(pattern)))));
+        return new Rule(name, match, action, mode, false, false, Set.of(), Rule.WHOLE, 0, false, true);
     }
 
     static RuleSet set(Mode mode, List<Rule> rules) {

@@ -18,7 +18,8 @@ public enum Measure {
     CANCELS,
     UPSTREAM_FAILURES,
     RULE_MATCHES("rule"),
-    RULE_ERRORS;
+    RULE_ERRORS,
+    RULE_UNDECIDED("rule");
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     private final List<String> labels;

@@ -17,6 +17,11 @@ public sealed interface Action {
      */
     Supplier<Gate> start(int keys);
 
+    /** Whether a gate holds something of its session's. If not, all sessions may use the same one. */
+    default boolean perSession() {
+        return false;
+    }
+
     /** All. */
     record Pass() implements Action {
         @Override
@@ -51,6 +56,11 @@ public sealed interface Action {
         }
 
         @Override
+        public boolean perSession() {
+            return !per.shared();
+        }
+
+        @Override
         public String toString() {
             return "rate-limit to " + rate + " per " + Words.of(per) + ", burst "
                     + (rate.inBytes() ? Units.written((double) burst) : burst);
@@ -62,6 +72,11 @@ public sealed interface Action {
         @Override
         public Supplier<Gate> start(int keys) {
             return limit(new Quota(count), per, keys);
+        }
+
+        @Override
+        public boolean perSession() {
+            return !per.shared();
         }
 
         @Override
@@ -80,7 +95,12 @@ public sealed interface Action {
 
         @Override
         public Supplier<Gate> start(int keys) {
-            return new RecentKinds(this, keys)::open;
+            return new RecentKinds(this, keys);
+        }
+
+        @Override
+        public boolean perSession() {
+            return !per.shared();
         }
 
         @Override
@@ -104,6 +124,11 @@ public sealed interface Action {
         }
 
         @Override
+        public boolean perSession() {
+            return true;
+        }
+
+        @Override
         public String toString() {
             return "sample one in " + oneIn;
         }
@@ -113,7 +138,8 @@ public sealed interface Action {
         if (!per.shared()) {
             return () -> new OwnLimit(allowance, per == Scope.STATEMENT);
         }
-        Gate shared = new SharedLimits(allowance, per, keys);
-        return () -> shared;
+        SharedLimits shared = new SharedLimits(allowance, per, keys);
+        // A global limit has one key, so it is not shown as a table that needs its part of the heap.
+        return per == Scope.GLOBAL ? () -> shared : shared;
     }
 }

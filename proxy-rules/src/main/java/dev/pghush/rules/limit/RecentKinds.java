@@ -4,6 +4,7 @@ import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
+import dev.pghush.rules.internal.KeyTable;
 import dev.pghush.rules.text.Template;
 import java.util.Map;
 import java.util.Queue;
@@ -11,18 +12,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 
 /** The kinds of notice that a dedupe rule has let through lately, as hashes. When full it forgets the oldest. */
-final class RecentKinds {
+final class RecentKinds implements Supplier<Gate>, KeyTable {
+    /** A sighting with its places in the map and in the queue. */
+    private static final int KEY_BYTES = 116;
+
     private record Sighting(long kind, long time) {}
 
     private final Action.Dedupe action;
-    private final int keys;
     private final long windowNanos;
-    private final Map<Long, Sighting> latest = new ConcurrentHashMap<>();
     private final Queue<Sighting> byAge = new ConcurrentLinkedQueue<>();
     private final AtomicInteger queued = new AtomicInteger();
     private final AtomicLong sessions = new AtomicLong();
+    private volatile Map<Long, Sighting> latest = new ConcurrentHashMap<>();
+    private volatile int keys;
 
     RecentKinds(Action.Dedupe action, int keys) {
         this.action = action;
@@ -30,7 +35,23 @@ final class RecentKinds {
         this.windowNanos = action.window().toNanos();
     }
 
-    Gate open() {
+    @Override
+    public int keyBytes() {
+        return KEY_BYTES;
+    }
+
+    @Override
+    public void resize(int wanted) {
+        keys = wanted;
+        forgetOldest();
+        if (wanted == 0) {
+            // A map never shrinks, and an idle session's gate keeps this one alive after its rule has gone.
+            latest = new ConcurrentHashMap<>();
+        }
+    }
+
+    @Override
+    public Gate get() {
         long session = sessions.incrementAndGet();
         return (subject, now) -> firstInWindow(kind(subject.notice(), owner(subject.session(), session)), now);
     }
@@ -60,11 +81,17 @@ final class RecentKinds {
             return false;
         }
         byAge.add(sighting);
-        if (queued.incrementAndGet() > keys) {
-            Sighting oldest = byAge.remove();
-            queued.decrementAndGet();
-            latest.remove(oldest.kind, oldest);
-        }
+        queued.incrementAndGet();
+        forgetOldest();
         return true;
+    }
+
+    private void forgetOldest() {
+        for (int count = queued.get(); count > keys; count = queued.get()) {
+            if (queued.compareAndSet(count, count - 1)) {
+                Sighting oldest = byAge.remove();
+                latest.remove(oldest.kind, oldest);
+            }
+        }
     }
 }

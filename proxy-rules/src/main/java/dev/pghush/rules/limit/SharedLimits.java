@@ -4,19 +4,24 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.rules.internal.KeyTable;
 import dev.pghush.rules.match.Subject;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A limit for each key of a scope, shared by all threads. When the table is full, keys that have been unused for long
  * enough make room, and the rest of the new ones share one limit.
  */
-final class SharedLimits implements Gate {
+final class SharedLimits implements Gate, Supplier<Gate>, KeyTable {
+    /** A limit, its place in the map, and a name of 63 characters. */
+    private static final int KEY_BYTES = 256;
+
     /** The state of a limit that has left the table. A thread that still holds it must look its key up again. */
     private static final long RETIRED = Long.MIN_VALUE;
 
@@ -36,14 +41,35 @@ final class SharedLimits implements Gate {
     private final Allowance allowance;
     private final Scope scope;
     private final Map<Object, Limit> limits = new ConcurrentHashMap<>();
-    private final Semaphore room;
+    private final AtomicInteger size = new AtomicInteger();
     private final AtomicLong lastSweep = new AtomicLong();
     private final AtomicReference<@Nullable Limit> overflow = new AtomicReference<>();
+    private volatile int keys;
 
     SharedLimits(Allowance allowance, Scope scope, int keys) {
         this.allowance = allowance;
         this.scope = scope;
-        this.room = new Semaphore(keys);
+        this.keys = keys;
+    }
+
+    @Override
+    public Gate get() {
+        return this;
+    }
+
+    @Override
+    public int keyBytes() {
+        return KEY_BYTES;
+    }
+
+    @Override
+    public void resize(int wanted) {
+        keys = wanted;
+        limits.forEach((key, limit) -> {
+            if (size.get() > wanted && limit.state.getAndSet(RETIRED) != RETIRED) {
+                remove(key);
+            }
+        });
     }
 
     @Override
@@ -71,11 +97,11 @@ final class SharedLimits implements Gate {
         if (known != null) {
             return known;
         }
-        if (room.tryAcquire() || (sweep(now) && room.tryAcquire())) {
+        if (takePlace() || (sweep(now) && takePlace())) {
             Limit fresh = new Limit(allowance.fresh(now), now);
             Limit raced = limits.putIfAbsent(key, fresh);
             if (raced != null) {
-                room.release();
+                size.decrementAndGet();
             }
             return requireNonNullElse(raced, fresh);
         }
@@ -83,6 +109,20 @@ final class SharedLimits implements Gate {
             overflow.compareAndSet(null, new Limit(allowance.fresh(now), now));
         }
         return requireNonNull(limits.getOrDefault(key, overflow.get()));
+    }
+
+    private boolean takePlace() {
+        for (int taken = size.get(); taken < keys; taken = size.get()) {
+            if (size.compareAndSet(taken, taken + 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void remove(Object key) {
+        limits.remove(key);
+        size.decrementAndGet();
     }
 
     private boolean sweep(long now) {
@@ -95,8 +135,7 @@ final class SharedLimits implements Gate {
             if (now - limit.lastUsed > allowance.memoryNanos() + 2 * TICK
                     && state != RETIRED
                     && limit.state.compareAndSet(state, RETIRED)) {
-                limits.remove(key);
-                room.release();
+                remove(key);
             }
         });
         return true;

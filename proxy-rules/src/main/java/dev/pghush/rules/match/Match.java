@@ -5,10 +5,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.syntax.Words;
+import dev.pghush.rules.text.TextPattern;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** All of these keys must hold, each by any of its terms. */
 public record Match(SortedMap<MatchKey, List<Term>> terms) {
@@ -24,6 +26,14 @@ public record Match(SortedMap<MatchKey, List<Term>> terms) {
                 .map(key -> anyOf(key.getValue()))
                 .reduce(Predicate::and)
                 .orElse(subject -> true);
+    }
+
+    /** Its regular expressions. */
+    public List<TextPattern> patterns() {
+        return terms.values().stream()
+                .flatMap(List::stream)
+                .flatMap(term -> Stream.ofNullable(term.pattern))
+                .toList();
     }
 
     /** The keys that do not hold for a notice. */

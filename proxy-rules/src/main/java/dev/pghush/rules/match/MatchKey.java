@@ -9,7 +9,6 @@ import dev.pghush.core.policy.Source;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.rules.text.Glob;
-import dev.pghush.rules.text.TextPattern;
 import java.net.InetAddress;
 import java.util.EnumSet;
 import java.util.List;
@@ -86,9 +85,9 @@ public enum MatchKey {
             }
             case SQLSTATE -> sqlState(value.strip().toUpperCase(Locale.ROOT));
             case FUNCTION -> function(value);
-            case MESSAGE -> text(value, Field.MESSAGE);
-            case DETAIL -> text(value, Field.DETAIL);
-            case CONTEXT -> text(value, Field.CONTEXT);
+            case MESSAGE -> Term.onText(value, Field.MESSAGE);
+            case DETAIL -> Term.onText(value, Field.DETAIL);
+            case CONTEXT -> Term.onText(value, Field.CONTEXT);
         };
     }
 
@@ -109,10 +108,5 @@ public enum MatchKey {
     private static Term function(String value) {
         Glob glob = new Glob(value);
         return Term.onNotice(value, subject -> subject.inFunction(glob));
-    }
-
-    private static Term text(String value, Field field) {
-        TextPattern pattern = new TextPattern(value);
-        return Term.onNotice(value, subject -> subject.has(field, pattern));
     }
 }

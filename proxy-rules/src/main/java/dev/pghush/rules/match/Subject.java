@@ -7,6 +7,7 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
+import dev.pghush.rules.internal.Searcher;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Chars;
 import dev.pghush.rules.text.Glob;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Subject {
     private final long[] fingerprints = new long[Field.values().length];
     private final CallStack stack = new CallStack();
+    private final Searcher searcher = new Searcher();
 
     private @Nullable Notice notice;
     private @Nullable SessionView session;
@@ -30,6 +32,7 @@ public final class Subject {
         session = in;
         fingerprinted = 0;
         stackRead = false;
+        searcher.allow(Searcher.STEPS);
         return this;
     }
 
@@ -53,6 +56,18 @@ public final class Subject {
         return serverWarning() && (hasSqlState("57P01") || hasSqlState("57P02"));
     }
 
+    /** Counts the steps for one pass over the notice's long texts, and says whether they were there. */
+    public boolean affordReading() {
+        Notice read = notice();
+        return searcher.spend(
+                (long) read.wireBytes(Field.MESSAGE) + read.wireBytes(Field.DETAIL) + read.wireBytes(Field.CONTEXT));
+    }
+
+    /** Whether a test has said no for want of steps, since this was last asked. */
+    public boolean gaveUp() {
+        return searcher.gaveUp();
+    }
+
     boolean hasSqlState(String prefix) {
         CharSequence state = notice().text(Field.SQLSTATE);
         return state != null && Chars.startsWith(state, 0, prefix);
@@ -67,7 +82,7 @@ public final class Subject {
             fingerprinted |= 1 << field.ordinal();
             fingerprints[field.ordinal()] = TextPattern.fingerprint(text);
         }
-        return pattern.foundIn(text, fingerprints[field.ordinal()]);
+        return pattern.foundIn(text, fingerprints[field.ordinal()], searcher);
     }
 
     boolean inFunction(Glob name) {

@@ -1,6 +1,8 @@
 package dev.pghush.rules.match;
 
+import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.text.TextPattern;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -9,19 +11,27 @@ public final class Term {
     private final String text;
     final Predicate<SessionIdentity> session;
     final Predicate<Subject> notice;
+    final @Nullable TextPattern pattern;
 
-    private Term(String text, Predicate<SessionIdentity> session, Predicate<Subject> notice) {
+    private Term(
+            String text, Predicate<SessionIdentity> session, Predicate<Subject> notice, @Nullable TextPattern pattern) {
         this.text = text;
         this.session = session;
         this.notice = notice;
+        this.pattern = pattern;
     }
 
     static Term onSession(String text, Predicate<SessionIdentity> test) {
-        return new Term(text, test, subject -> test.test(subject.session().identity()));
+        return new Term(text, test, subject -> test.test(subject.session().identity()), null);
     }
 
     static Term onNotice(String text, Predicate<Subject> test) {
-        return new Term(text, who -> true, test);
+        return new Term(text, who -> true, test, null);
+    }
+
+    static Term onText(String text, Field field) {
+        TextPattern pattern = new TextPattern(text);
+        return new Term(text, who -> true, subject -> subject.has(field, pattern), pattern);
     }
 
     @Override

@@ -92,6 +92,7 @@ final class Exposition {
             case UPSTREAM_FAILURES -> events("upstream_connect_failures", "Sessions that found no working upstream");
             case RULE_MATCHES -> events("rule_matches", "Notices that a rule matched");
             case RULE_ERRORS -> events("rule_errors", "Exceptions inside rules");
+            case RULE_UNDECIDED -> events("rule_undecided", "Notices that a rule left alone because the steps ran out");
         };
     }
 

@@ -58,6 +58,7 @@ final class Announcement {
                         mute.level().label(),
                         mute.match().terms().isEmpty() ? "every session" : mute.match()));
         set.unreachable().forEach((rule, why) -> LOG.warn("Rule {} can never match: {}", rule, why));
+        set.patternWarnings().forEach(warning -> LOG.warn("Costly patterns: {}", warning));
         settings.tests().forEach(test -> test.failure(set).ifPresent(failure -> LOG.warn("{}", failure)));
     }
 }

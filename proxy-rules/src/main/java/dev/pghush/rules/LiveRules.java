@@ -1,0 +1,80 @@
+package dev.pghush.rules;
+
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.text.TextPattern;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One version of the rules in force, and how they divide their shares of the heap. */
+final class LiveRules {
+    final RuleSet set;
+    final LiveRule[] all;
+
+    /** It starts at 1. A session remembers this and not the rules, so an idle one keeps no old rules alive. */
+    final long version;
+
+    /** The ids of the limiters that give each session a gate of its own. */
+    final Set<Integer> perSession;
+
+    /** {@code ids} numbers the limiters that are not taken over from {@code before}. */
+    LiveRules(RuleSet set, @Nullable LiveRules before, int keys, IntSupplier ids) {
+        Map<String, LiveRule> byName = before == null
+                ? Map.of()
+                : Stream.of(before.all).collect(toMap(live -> live.rule().name(), live -> live));
+        this.set = set;
+        all = set.rules().stream()
+                .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), keys, ids))
+                .toArray(LiveRule[]::new);
+        version = before == null ? 1 : before.version + 1;
+        perSession = Stream.of(all)
+                .map(LiveRule::limiter)
+                .filter(limiter -> limiter.shared() == null)
+                .map(Limiter::id)
+                .collect(toSet());
+    }
+
+    /** The names of these rules that a newer version lacks. */
+    Set<String> goneFrom(LiveRules newer) {
+        Set<String> staying = newer.set.rules().stream().map(Rule::name).collect(toSet());
+        return set.rules().stream()
+                .map(Rule::name)
+                .filter(name -> !staying.contains(name))
+                .collect(toSet());
+    }
+
+    /** Gives up the memory that a newer version does not take over. */
+    void yieldTo(LiveRules newer) {
+        Set<TextPattern> inUse = Set.copyOf(newer.set.patterns());
+        set.patterns().stream().filter(pattern -> !inUse.contains(pattern)).forEach(pattern -> pattern.keep(false));
+        Set<KeyTable> staying = Set.copyOf(newer.tables());
+        tables().stream().filter(table -> !staying.contains(table)).forEach(table -> table.resize(0));
+    }
+
+    /** Gives each table an equal part of the share for keys, and keeps the first patterns that fit theirs. */
+    void takeShares(int keys) {
+        List<KeyTable> tables = tables();
+        tables.forEach(table -> table.resize(HeapShares.fit(HeapShares.KEYS / tables.size(), table.keyBytes(), keys)));
+        long room = HeapShares.PATTERNS;
+        for (TextPattern pattern : set.patterns()) {
+            boolean fits = pattern.programBytes() <= room;
+            pattern.keep(fits);
+            room -= fits ? pattern.programBytes() : 0;
+        }
+    }
+
+    private List<KeyTable> tables() {
+        return Stream.of(all)
+                .map(live -> live.limiter().gates())
+                .filter(KeyTable.class::isInstance)
+                .map(KeyTable.class::cast)
+                .toList();
+    }
+}
