@@ -6,6 +6,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.count.internal.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
@@ -31,33 +32,45 @@ public final class Attribution implements Watcher {
     /** The {@code function} label of a notice that comes from no function. */
     private static final String NO_FUNCTION = "_none";
 
+    private static final int MAX_GROUPS = 1024;
+
+    /** A group whose template, statement and six names are all as long as they can be. */
+    private static final int GROUP_BYTES = 2048;
+
     private final Glob[] helpers;
     private final Books books;
     private final LabelSets functions;
     private final List<HeavyGroups> tables = new CopyOnWriteArrayList<>();
 
-    @SuppressWarnings("ThreadLocalUsage") // A table belongs to a thread and to this instance.
-    private final ThreadLocal<HeavyGroups> ownTable = ThreadLocal.withInitial(() -> {
-        HeavyGroups table = new HeavyGroups();
-        tables.add(table);
-        return table;
-    });
+    @SuppressWarnings("ThreadLocalUsage") // Its state belongs to a thread and to this instance.
+    private final ThreadLocal<Loop> loops;
 
     /**
-     * Makes empty tables.
+     * Makes empty tables, each as large as it may be if there is one thread.
      *
      * @param helpers logging helpers, whose callers are blamed instead
      * @param labelSets how many pairs of database and function are counted by name in the books
      */
     public Attribution(List<Glob> helpers, Books books, int labelSets) {
+        this(helpers, books, labelSets, 1);
+    }
+
+    /** The same for so many threads, whose tables together keep to a share of the heap. */
+    public Attribution(List<Glob> helpers, Books books, int labelSets, int threads) {
         this.helpers = helpers.toArray(Glob[]::new);
         this.books = books;
         this.functions = new LabelSets(labelSets);
+        int capacity = HeapShares.fit(HeapShares.ATTRIBUTION / threads, GROUP_BYTES, MAX_GROUPS);
+        loops = ThreadLocal.withInitial(() -> {
+            HeavyGroups table = new HeavyGroups(capacity);
+            tables.add(table);
+            return new Loop(table);
+        });
     }
 
     @Override
     public SessionWatcher open(SessionView session) {
-        return new SessionAttribution(session, ownTable.get());
+        return new SessionAttribution(session, loops.get());
     }
 
     /** All groups, largest first. */
@@ -77,19 +90,39 @@ public final class Attribution implements Watcher {
                 .toList();
     }
 
+    /** What the sessions of one thread share. All that is large, or that holds on to a notice, is here. */
+    private static final class Loop {
+        final HeavyGroups table;
+        final RecentKeys recentKeys = new RecentKeys();
+        final CallStack stack = new CallStack();
+        long sessions;
+
+        // The statement that was last cleared of its literals, and whose it is.
+        String statement = "";
+        long statementSession;
+        long statementNumber;
+
+        Loop(HeavyGroups table) {
+            this.table = table;
+        }
+    }
+
     private final class SessionAttribution implements SessionWatcher {
         private final SessionView session;
+        private final Loop loop;
         private final HeavyGroups table;
-        private final CallStack stack = new CallStack();
+        private final CallStack stack;
+        private final long number;
 
         private @Nullable SessionIdentity hashed;
         private long identityHash;
-        private long statementNumber = -1;
-        private String statement = "";
 
-        SessionAttribution(SessionView session, HeavyGroups table) {
+        SessionAttribution(SessionView session, Loop loop) {
             this.session = session;
-            this.table = table;
+            this.loop = loop;
+            table = loop.table;
+            stack = loop.stack;
+            number = ++loop.sessions;
         }
 
         @Override
@@ -109,11 +142,11 @@ public final class Attribution implements Watcher {
 
         private long key(Notice notice) {
             long likeness = Hash.add(identityHash(), notice.likeness());
-            long key = table.recentKeys.get(likeness);
+            long key = loop.recentKeys.get(likeness);
             if (key == RecentKeys.UNKNOWN) {
                 key = Hash.add(Hash.add(identityHash(), notice.severity().ordinal()), Template.hash(message(notice)));
                 key = toBlamed(notice) ? stack.addTo(key) : key;
-                table.recentKeys.put(likeness, key);
+                loop.recentKeys.put(likeness, key);
             }
             return key;
         }
@@ -169,11 +202,12 @@ public final class Attribution implements Watcher {
         }
 
         private String statement() {
-            if (statementNumber != session.statementNumber()) {
-                statementNumber = session.statementNumber();
-                statement = SqlText.withoutLiterals(requireNonNullElse(session.statement(), ""));
+            if (loop.statementSession != number || loop.statementNumber != session.statementNumber()) {
+                loop.statementSession = number;
+                loop.statementNumber = session.statementNumber();
+                loop.statement = SqlText.withoutLiterals(requireNonNullElse(session.statement(), ""));
             }
-            return statement;
+            return loop.statement;
         }
 
         @SuppressWarnings("ReferenceEquality") // An identity is replaced, never changed.

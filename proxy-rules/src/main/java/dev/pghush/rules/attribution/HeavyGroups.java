@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * any group heavier than that is in the table.
  */
 final class HeavyGroups {
-    static final int CAPACITY = 1024;
-
-    final RecentKeys recentKeys = new RecentKeys();
-
     private final LongObjectHashMap<Group> byKey = new LongObjectHashMap<>();
 
     /** A binary heap with the lightest group first. */
-    private final @Nullable Group[] heap = new Group[CAPACITY];
+    private final @Nullable Group[] heap;
+
+    HeavyGroups(int capacity) {
+        heap = new Group[capacity];
+    }
 
     @Nullable
     Group find(long key) {
@@ -31,13 +31,13 @@ final class HeavyGroups {
     /** The most that a group outside the table can have sent. */
     long floor() {
         Group lightest = heap[0];
-        return heap[CAPACITY - 1] == null || lightest == null ? 0 : lightest.weight();
+        return heap[heap.length - 1] == null || lightest == null ? 0 : lightest.weight();
     }
 
     /** Takes in a group that has inherited the {@link #floor} and has no bytes of its own yet. */
     void admit(Group group) {
         int index = 0;
-        if (byKey.size() == CAPACITY) {
+        if (byKey.size() == heap.length) {
             byKey.remove(at(0).key);
         } else {
             for (index = byKey.size(); index > 0; index = (index - 1) / 2) {

@@ -60,7 +60,10 @@ public final class Pghush implements AutoCloseable {
         Settings settings = reloader.settings();
         Tail tail = new Tail();
         Attribution attribution = new Attribution(
-                settings.skipFunctions(), books, settings.limits().labelSets());
+                settings.skipFunctions(),
+                books,
+                settings.limits().labelSets(),
+                settings.network().threads());
         RuleEngine engine = new RuleEngine(
                 settings.rules(),
                 settings.limits().keys(),
