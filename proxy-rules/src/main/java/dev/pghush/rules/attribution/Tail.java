@@ -2,6 +2,8 @@ package dev.pghush.rules.attribution;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.count.internal.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
@@ -25,6 +27,9 @@ public final class Tail implements Watcher {
     private static final int BACKLOG = 100;
     private static final int MAX_MESSAGE = 1000;
 
+    /** A line without its message. */
+    private static final int LINE_BYTES = 256;
+
     /**
      * A suppressed notice.
      *
@@ -45,6 +50,7 @@ public final class Tail implements Watcher {
         private final Queue<Line> lines = new ConcurrentLinkedQueue<>();
         private final Semaphore room = new Semaphore(BACKLOG);
         private final LongAdder lost = new LongAdder();
+        private volatile boolean closed;
 
         private Subscription(@Nullable String rule) {
             this.rule = rule;
@@ -55,6 +61,7 @@ public final class Tail implements Watcher {
             List<Line> taken = new ArrayList<>();
             for (Line line = lines.poll(); line != null; line = lines.poll()) {
                 taken.add(line);
+                heap.give(bytes(line.message.length()));
             }
             room.release(taken.size());
             return taken;
@@ -67,11 +74,33 @@ public final class Tail implements Watcher {
 
         @Override
         public void close() {
+            closed = true;
             subscriptions.remove(this);
+            take();
+        }
+
+        private boolean makeRoom(int messageLength) {
+            if (room.tryAcquire()) {
+                if (heap.take(bytes(messageLength))) {
+                    return true;
+                }
+                room.release();
+            }
+            lost.increment();
+            return false;
+        }
+
+        private void add(Line line) {
+            lines.add(line);
+            if (closed) {
+                // Nobody else will give the line's room back.
+                take();
+            }
         }
     }
 
     private final List<Subscription> subscriptions = new CopyOnWriteArrayList<>();
+    private final Room heap = new Room(HeapShares.TAILS);
 
     /** Starts to listen, to one rule or, for null, to all. */
     public Subscription subscribe(@Nullable String rule) {
@@ -89,6 +118,10 @@ public final class Tail implements Watcher {
         };
     }
 
+    private static int bytes(int messageLength) {
+        return LINE_BYTES + Character.BYTES * messageLength;
+    }
+
     private void publish(Notice notice, Verdict verdict, SessionIdentity who) {
         Suppression suppression = verdict.suppression();
         String rule = suppression != null ? suppression.rule() : verdict.suppressibleBy();
@@ -96,22 +129,21 @@ public final class Tail implements Watcher {
             if (rule == null || (subscription.rule != null && !subscription.rule.equals(rule))) {
                 continue;
             }
-            if (!subscription.room.tryAcquire()) {
-                subscription.lost.increment();
+            CharSequence message = requireNonNullElse(notice.text(Field.MESSAGE), "");
+            int length = Math.min(message.length(), MAX_MESSAGE);
+            if (!subscription.makeRoom(length)) {
                 continue;
             }
             CallStack stack = new CallStack().reset(notice.text(Field.CONTEXT));
             boolean inFunction = stack.next();
-            CharSequence message = requireNonNullElse(notice.text(Field.MESSAGE), "");
-            subscription.lines.add(new Line(
+            subscription.add(new Line(
                     rule,
                     suppression == null,
                     notice.severity(),
                     who,
                     inFunction ? stack.name() : "",
                     inFunction ? stack.line() : 0,
-                    message.subSequence(0, Math.min(message.length(), MAX_MESSAGE))
-                            .toString()));
+                    message.subSequence(0, length).toString()));
         }
     }
 }

@@ -7,6 +7,7 @@ import dev.pghush.rules.attribution.Tail;
 import dev.pghush.server.log.Printable;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpResponse;
@@ -26,6 +27,7 @@ final class TailStream implements Runnable {
 
     private final Channel channel;
     private final Tail.Subscription subscription;
+    private long dropped;
     private long reportedLost;
     private int quietTicks = QUIET_TICKS;
 
@@ -38,6 +40,9 @@ final class TailStream implements Runnable {
         HttpResponse head = Reply.withHeaders(
                 new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK), "text/event-stream");
         HttpUtil.setTransferEncodingChunked(head, true);
+        channel.config()
+                .setWriteBufferWaterMark(
+                        new WriteBufferWaterMark(ReplyWriter.SLICE_BYTES, 2 * ReplyWriter.SLICE_BYTES));
         channel.write(head);
         Future<?> ticks = channel.eventLoop()
                 .scheduleWithFixedDelay(new TailStream(channel, subscription), 0, TICK_MILLIS, MILLISECONDS);
@@ -49,26 +54,35 @@ final class TailStream implements Runnable {
 
     @Override
     public void run() {
-        if (!channel.isWritable()) {
-            return;
+        // All tails share the room for waiting lines, so a stalled one must give up its lines too.
+        boolean wrote = false;
+        for (Tail.Line line : subscription.take()) {
+            if (writable()) {
+                write("data: " + Printable.json(Report.line(line)) + "\n\n");
+                wrote = true;
+            } else {
+                dropped++;
+            }
         }
-        StringBuilder events = new StringBuilder();
-        subscription
-                .take()
-                .forEach(line -> events.append("data: ")
-                        .append(Printable.json(Report.line(line)))
-                        .append("\n\n"));
-        long lost = subscription.lost();
-        if (lost > reportedLost) {
-            events.append("event: lost\ndata: ")
-                    .append(Printable.json(Map.of("lost", lost - reportedLost)))
-                    .append("\n\n");
+        long lost = subscription.lost() + dropped;
+        if (lost > reportedLost && writable()) {
+            write("event: lost\ndata: " + Printable.json(Map.of("lost", lost - reportedLost)) + "\n\n");
             reportedLost = lost;
+        } else if (!wrote && ++quietTicks > QUIET_TICKS && writable()) {
+            write(":\n\n");
         }
-        if (!events.isEmpty() || ++quietTicks > QUIET_TICKS) {
-            quietTicks = 0;
-            channel.writeAndFlush(
-                    new DefaultHttpContent(Unpooled.copiedBuffer(events.isEmpty() ? ":\n\n" : events, UTF_8)));
+        channel.flush();
+    }
+
+    private boolean writable() {
+        if (!channel.isWritable()) {
+            channel.flush();
         }
+        return channel.isWritable();
+    }
+
+    private void write(String event) {
+        quietTicks = 0;
+        channel.write(new DefaultHttpContent(Unpooled.wrappedBuffer(event.getBytes(UTF_8))));
     }
 }
