@@ -1,20 +1,18 @@
 package dev.pghush.server.log;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import ch.qos.logback.classic.AsyncAppender;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.Configurator;
-import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.Appender;
-import ch.qos.logback.core.UnsynchronizedAppenderBase;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import dev.pghush.core.count.internal.HeapShares;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Sets Logback up. Lines go to standard error through a queue, which drops them rather than wait for a stalled reader. */
 public final class Logging extends ContextAwareBase implements Configurator {
+    private static final int MAX_QUEUE_BYTES = 4 << 20;
+
     private static volatile LogFormat format = LogFormat.TEXT;
 
     /** Changes what is logged, and how. */
@@ -30,11 +28,11 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     @Override
     public ExecutionStatus configure(LoggerContext context) {
-        AsyncAppender queue = new AsyncAppender();
+        LogQueue queue = new LogQueue(
+                Math.min(HeapShares.LOG, MAX_QUEUE_BYTES),
+                event -> format.line(event),
+                line -> System.err.writeBytes(line));
         queue.setContext(context);
-        queue.setQueueSize(2048);
-        queue.setNeverBlock(true);
-        queue.addAppender(new StandardError());
         queue.start();
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(queue);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
@@ -46,16 +44,5 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     private static LoggerContext context() {
         return (LoggerContext) LoggerFactory.getILoggerFactory();
-    }
-
-    private static final class StandardError extends UnsynchronizedAppenderBase<ILoggingEvent> {
-        StandardError() {
-            start();
-        }
-
-        @Override
-        protected void append(ILoggingEvent event) {
-            System.err.writeBytes(format.line(event).getBytes(UTF_8));
-        }
     }
 }
