@@ -167,6 +167,17 @@ final class Block {
         values.remove(key);
     }
 
+    /** Reads one block of a list and finishes it at once. What a block notes as it is read weighs more than a rule. */
+    <T> T readEntry(Function<Block, T> reader) {
+        T entry = reader.apply(this);
+        finish();
+        values.clear();
+        known.clear();
+        children.clear();
+        taken.clear();
+        return entry;
+    }
+
     void finish() {
         values.forEach((key, value) -> {
             if (!known.contains(key)) {

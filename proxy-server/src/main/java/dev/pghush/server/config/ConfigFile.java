@@ -18,9 +18,10 @@ import java.util.Map;
 final class ConfigFile {
     private ConfigFile() {}
 
-    static ConfigValue read(Path file, Map<String, String> environment, Problems problems) throws ConfigException {
+    static ConfigValue read(Path file, Map<String, String> environment, Problems problems, long heap)
+            throws ConfigException {
         try {
-            Config config = parse(ConfigText.read(file), file.toString());
+            Config config = parse(ConfigText.read(file, heap), file.toString());
             if (config.root().isEmpty()) {
                 throw new ConfigException(List.of(file + ": the file is empty; it needs at least: pghush {}"));
             }

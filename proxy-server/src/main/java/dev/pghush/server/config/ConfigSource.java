@@ -4,6 +4,7 @@ import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
+import dev.pghush.core.count.internal.HeapShares;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -32,10 +33,20 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
 
     /** Reads the settings as they are now. */
     public Settings load() throws ConfigException {
+        // No session needs the heap yet. The cost of a file is estimated high, so refuse only what cannot fit.
+        return load(2 * Runtime.getRuntime().maxMemory());
+    }
+
+    /** Reads the settings in a running proxy, within the share of the heap that its sessions leave for that. */
+    public Settings reload() throws ConfigException {
+        return load(HeapShares.RELOAD);
+    }
+
+    private Settings load(long heap) throws ConfigException {
         Problems problems = new Problems();
         ConfigValue content = file == null
                 ? ConfigFactory.empty("the configuration").root()
-                : ConfigFile.read(file, environment, problems);
+                : ConfigFile.read(file, environment, problems, heap);
         Block root = new Block(content, problems, this::override);
         Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling("")).read(root);
         root.finish();

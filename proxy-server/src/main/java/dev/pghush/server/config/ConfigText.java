@@ -40,20 +40,22 @@ final class ConfigText {
             String.join(
                     "|",
                     "(?<string>" + STRING + ")",
-                    "(?:#|//)[^\\n]*+",
+                    "(?<comment>(?:#|//)[^\\n]*+)",
                     "(?<key>\\b(?i:" + LOOSE_KEYS + ")[ \\t]*+[=:][ \\t]*+)(?<value>" + BARE
                             + "|\\[(?:[^\\]\"#${]|\"[^\"\\n]*+\")*+])",
                     "\\$\\{\\??(?<variable>[^}\\n]*+)}",
                     "(?<include>^[ \\t]*+include[ \\t]++(?![=:{]))",
                     "(?<curly>[\u201c\u201d\u201e\u2018\u2019])",
                     "(?<single>'[^'\\n]*+')",
-                    "(?<open>[{\\[])|(?<close>[}\\]])"),
+                    "(?<open>[{\\[])|(?<close>[}\\]])",
+                    "(?<blanks>(?<=[{,=\\n])[ \\t]++|(?<![ \\t])[ \\t]++(?=[{},=]))"),
             Pattern.DOTALL | Pattern.MULTILINE);
     private static final Pattern ITEM = Pattern.compile("\"[^\"]*+\"|//[^\\n]*+|(?<bare>[^\\s,\"\\[\\]]++)");
 
     private ConfigText() {}
 
-    static String read(Path file) throws ConfigException {
+    /** {@code heap} is how many bytes it may take to read and parse the file. */
+    static String read(Path file, long heap) throws ConfigException {
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
@@ -66,7 +68,11 @@ final class ConfigText {
         if (bytes.length > MAX_BYTES) {
             throw new ConfigException(List.of(file + ": the file is larger than the limit of 1 MiB"));
         }
-        return repair(decode(bytes, file).replace("\r\n", "\n").replace('\r', '\n'), file);
+        ReadingCost cost = new ReadingCost(file, heap);
+        cost.checkSize(bytes.length);
+        String text = repair(decode(bytes, file).replace("\r\n", "\n").replace('\r', '\n'), file);
+        cost.checkText(text);
+        return text;
     }
 
     private static String decode(byte[] bytes, Path file) throws ConfigException {
@@ -97,6 +103,9 @@ final class ConfigText {
             String problem = problem(token);
             if (problem != null) {
                 problems.add(at(file, text, token.start()) + problem);
+            } else if (token.group("comment") != null || token.group("blanks") != null) {
+                // These mean nothing, and the parser would keep as much for each as for a value.
+                token.appendReplacement(out, "");
             } else if (token.group("key") != null) {
                 token.appendReplacement(
                         out, Matcher.quoteReplacement(token.group("key") + quote(token.group("value"))));

@@ -13,6 +13,7 @@ final class Problems {
     private record Problem(int line, String text) {}
 
     private final List<Problem> found = new ArrayList<>();
+    private int count;
 
     /** Where a value came from: a file and a line, a variable or a flag. */
     static String where(ConfigValue value) {
@@ -21,6 +22,12 @@ final class Problems {
 
     void add(ConfigValue at, String problem) {
         found.add(new Problem(at.origin().lineNumber(), where(at) + ": " + problem));
+        count++;
+        // Only the first in the file are shown, and a file can have one in every few bytes.
+        if (found.size() == 2 * MAX) {
+            found.sort(Comparator.comparingInt(Problem::line));
+            found.subList(MAX, found.size()).clear();
+        }
     }
 
     void throwIfAny() throws ConfigException {
@@ -29,10 +36,9 @@ final class Problems {
                     .sorted(Comparator.comparingInt(Problem::line))
                     .map(Problem::text)
                     .limit(MAX);
-            throw new ConfigException(Stream.concat(
-                            first,
-                            found.size() > MAX ? Stream.of("and " + (found.size() - MAX) + " more") : Stream.empty())
-                    .toList());
+            throw new ConfigException(
+                    Stream.concat(first, count > MAX ? Stream.of("and " + (count - MAX) + " more") : Stream.empty())
+                            .toList());
         }
     }
 }

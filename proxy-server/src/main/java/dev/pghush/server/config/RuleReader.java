@@ -49,16 +49,18 @@ final class RuleReader {
             blocks = new Block(defaults.root(), new Problems(), path -> null).blocks("rules", MAX_ENTRIES);
         }
         Map<String, Block> names = new HashMap<>();
-        return blocks.stream().map(rule -> rule(rule, name(rule, names))).toList();
+        return blocks.stream()
+                .map(block -> block.readEntry(rule -> rule(rule, name(rule, names))))
+                .toList();
     }
 
     static List<Mute> mutes(Block root) {
         Map<String, Block> names = new HashMap<>();
         return root.blocks("mutes", MAX_ENTRIES).stream()
-                .map(mute -> new Mute(
+                .map(block -> block.readEntry(mute -> new Mute(
                         name(mute, names),
                         match(mute.block("match"), MatchKey.ofSessions()),
-                        mute.get("level", RuleReader::muteLevel, Severity.WARNING)))
+                        mute.get("level", RuleReader::muteLevel, Severity.WARNING))))
                 .toList();
     }
 

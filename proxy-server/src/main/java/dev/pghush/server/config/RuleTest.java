@@ -26,7 +26,11 @@ public record RuleTest(
     /** The most that {@code nth} can be. */
     public static final int MAX_NTH = 1_000_000;
 
-    static RuleTest read(Block test) {
+    static RuleTest read(Block entry) {
+        return entry.readEntry(RuleTest::of);
+    }
+
+    private static RuleTest of(Block test) {
         Block expect = test.block("expect");
         if (!expect.has("rule") && !expect.has("verdict")) {
             test.problem("expect", "needs a rule or a verdict, or the test could not fail");

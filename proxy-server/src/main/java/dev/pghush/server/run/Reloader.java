@@ -90,7 +90,7 @@ final class Reloader implements AutoCloseable {
     private void reloadSettings() {
         configWatch.settle();
         try {
-            Settings newer = source.load();
+            Settings newer = source.reload();
             settings = newer;
             onRules.accept(newer.rules());
             Logging.apply(newer.logLevel(), newer.logFormat());
