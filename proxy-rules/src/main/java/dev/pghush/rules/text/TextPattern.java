@@ -25,6 +25,9 @@ public final class TextPattern {
     /** All that rules see of a notice by default. */
     private static final int LONG_TEXT = 64 * 1024;
 
+    /** A text such as "aaaa..." can almost match a literal everywhere, so a scan counts its steps on the way too. */
+    private static final int MAX_UNCOUNTED = 4096;
+
     private final String pattern;
     private final String literal;
     private final long literalPairs;
@@ -136,19 +139,25 @@ public final class TextPattern {
         }
         char first = literal.charAt(0);
         int end = text.length() - literal.length() + 1;
-        for (int from = 0; from < end; ) {
-            int at = Chars.find(text, first, from, end);
-            int same = 0;
-            while (at < end && same < literal.length() && text.charAt(at + same) == literal.charAt(same)) {
-                same++;
+        int compared = 0;
+        for (int at = 0; at < end; at++) {
+            if (text.charAt(at) == first) {
+                int same = 1;
+                while (same < literal.length() && text.charAt(at + same) == literal.charAt(same)) {
+                    same++;
+                }
+                compared += same;
+                if (same == literal.length()) {
+                    return searcher.spend((at + compared) / Searcher.SCANNED_PER_STEP);
+                } else if (compared > MAX_UNCOUNTED) {
+                    if (!searcher.spend(compared / Searcher.SCANNED_PER_STEP)) {
+                        return false;
+                    }
+                    compared = 0;
+                }
             }
-            if (!searcher.spend(1 + (at - from + same) / Searcher.SCANNED_PER_STEP)) {
-                return false;
-            } else if (same == literal.length()) {
-                return true;
-            }
-            from = at + 1;
         }
+        searcher.spend((text.length() + compared) / Searcher.SCANNED_PER_STEP);
         return false;
     }
 
