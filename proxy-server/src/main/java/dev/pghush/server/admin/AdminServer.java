@@ -151,7 +151,8 @@ public final class AdminServer implements AutoCloseable {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-            if (cause instanceof IOException) {
+            // A second reply would be mixed into one that is being sent.
+            if (cause instanceof IOException || replies.containsKey(ctx.channel()) || tails.contains(ctx.channel())) {
                 ctx.close();
             } else {
                 LOG.error("An admin request failed.", cause);
