@@ -3,7 +3,7 @@ package dev.pghush.rules;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.rules.internal.KeyTable;
 import dev.pghush.rules.text.TextPattern;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.pghush.rules;
 
 import dev.pghush.core.count.Figures;
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
 import dev.pghush.rules.text.TextPattern;

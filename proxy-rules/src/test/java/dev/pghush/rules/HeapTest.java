@@ -4,7 +4,7 @@ import static dev.pghush.rules.Rules.notice;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.count.Books;
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.rules.attribution.Attribution;

@@ -1,7 +1,7 @@
 package dev.pghush.core.count;
 
-import dev.pghush.core.count.internal.HeapShares;
-import dev.pghush.core.count.internal.Room;
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.memory.Room;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

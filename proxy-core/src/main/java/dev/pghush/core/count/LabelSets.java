@@ -1,6 +1,6 @@
 package dev.pghush.core.count;
 
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

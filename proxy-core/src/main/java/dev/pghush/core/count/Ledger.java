@@ -2,7 +2,7 @@ package dev.pghush.core.count;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pghush.core.count.internal.Room;
+import dev.pghush.core.internal.memory.Room;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

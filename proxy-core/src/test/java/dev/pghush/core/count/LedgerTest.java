@@ -2,7 +2,7 @@ package dev.pghush.core.count;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pghush.core.count.internal.Room;
+import dev.pghush.core.internal.memory.Room;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

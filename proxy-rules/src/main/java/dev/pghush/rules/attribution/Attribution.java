@@ -6,7 +6,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Measure;
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;

@@ -2,8 +2,8 @@ package dev.pghush.rules.attribution;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.pghush.core.count.internal.HeapShares;
-import dev.pghush.core.count.internal.Room;
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;

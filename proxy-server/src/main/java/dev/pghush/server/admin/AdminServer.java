@@ -2,7 +2,7 @@ package dev.pghush.server.admin;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
 import io.netty.bootstrap.ServerBootstrap;

@@ -4,7 +4,7 @@ import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
-import dev.pghush.core.count.internal.HeapShares;
+import dev.pghush.core.internal.memory.HeapShares;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.UnsynchronizedAppenderBase;
-import dev.pghush.core.count.internal.Room;
+import dev.pghush.core.internal.memory.Room;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;

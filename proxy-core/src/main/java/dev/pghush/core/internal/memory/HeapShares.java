@@ -1,4 +1,4 @@
-package dev.pghush.core.count.internal;
+package dev.pghush.core.internal.memory;
 
 /**
  * How many bytes of the heap each part beside the sessions may fill. Together they are about a quarter of it, so all

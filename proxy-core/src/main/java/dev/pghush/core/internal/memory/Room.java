@@ -1,4 +1,4 @@
-package dev.pghush.core.count.internal;
+package dev.pghush.core.internal.memory;
 
 import java.util.concurrent.atomic.AtomicLong;
 
