@@ -20,6 +20,11 @@ public final class FrameScanner {
         /** How much of the body of a frame of this type {@link #begin} must see. */
         int peek(byte type);
 
+        /** How much of that may be kept until a later read. {@link #begin} sees no more. */
+        default int peekAcrossReads(int wanted) {
+            return wanted;
+        }
+
         /**
          * Says whether a frame passes. None of it has been emitted yet.
          *
@@ -38,6 +43,10 @@ public final class FrameScanner {
     private final Handler handler;
 
     private @Nullable ByteBuf cutHead;
+
+    /** The size that the cut head will have, or 0 while its header is incomplete. */
+    private int cutHeadBytes;
+
     private byte type;
     private int wireBytes;
     private int remaining;
@@ -47,6 +56,7 @@ public final class FrameScanner {
     private @Nullable ByteBuf input;
     private int runStart;
     private int position;
+    private boolean stopped;
 
     /** Makes a scanner that stands at the start of a frame. */
     public FrameScanner(ByteBufAllocator allocator, Handler handler) {
@@ -60,30 +70,25 @@ public final class FrameScanner {
      * @throws ProtocolException at an impossible length, after emitting the frames before it
      */
     public void scan(ByteBuf in) {
-        input = in;
-        runStart = position = in.readerIndex();
-        int end = in.writerIndex();
         try {
-            while (position < end) {
-                if (remaining == 0 && !beginFrame(in, end)) {
-                    break;
-                }
-                int length = Math.min(remaining, end - position);
-                if (passing) {
-                    position += length;
-                } else {
-                    skip(length);
-                }
-                remaining -= length;
-                if (remaining == 0) {
-                    handler.end(type, wireBytes);
-                }
-            }
+            walk(in);
         } finally {
-            emitRun();
-            input = null;
             in.release();
         }
+    }
+
+    /**
+     * Scans a read that the caller keeps, and leaves readable what lies behind a {@link #stop}. The handler must be done
+     * with each buffer when {@link Handler#emit} returns.
+     */
+    public void scanUntilStopped(ByteBuf in) {
+        walk(in);
+        in.readerIndex(position);
+    }
+
+    /** Ends {@link #scanUntilStopped} behind the frame that has just ended. */
+    public void stop() {
+        stopped = true;
     }
 
     /** Adds a whole frame to the output, and takes ownership of it. The output must be {@link #betweenFrames}. */
@@ -110,6 +115,33 @@ public final class FrameScanner {
         }
     }
 
+    private void walk(ByteBuf in) {
+        input = in;
+        stopped = false;
+        runStart = position = in.readerIndex();
+        int end = in.writerIndex();
+        try {
+            while (position < end && !stopped) {
+                if (remaining == 0 && !beginFrame(in, end)) {
+                    break;
+                }
+                int length = Math.min(remaining, end - position);
+                if (passing) {
+                    position += length;
+                } else {
+                    skip(length);
+                }
+                remaining -= length;
+                if (remaining == 0) {
+                    handler.end(type, wireBytes);
+                }
+            }
+        } finally {
+            emitRun();
+            input = null;
+        }
+    }
+
     /** Asks the handler about the frame at the current position, or returns false if its head is incomplete. */
     private boolean beginFrame(ByteBuf in, int end) {
         if (cutHead == null && end - position >= HEADER) {
@@ -121,10 +153,18 @@ public final class FrameScanner {
             }
         }
         if (cutHead == null) {
-            cutHead = allocator.buffer();
+            cutHead = allocator.heapBuffer(HEADER);
+            cutHeadBytes = 0;
         }
         ByteBuf head = cutHead;
-        if (!fill(head, HEADER, in, end) || !fill(head, readHeader(head, 0), in, end)) {
+        if (!fill(head, HEADER, in, end)) {
+            return false;
+        }
+        if (cutHeadBytes == 0) {
+            cutHeadBytes = HEADER + handler.peekAcrossReads(readHeader(head, 0) - HEADER);
+            head.capacity(cutHeadBytes);
+        }
+        if (!fill(head, cutHeadBytes, in, end)) {
             return false;
         }
         int headBytes = head.readableBytes();
@@ -172,13 +212,6 @@ public final class FrameScanner {
             return;
         }
         runStart = position;
-        if (length == in.readableBytes()) {
-            handler.emit(in.retain());
-        } else if (length >= in.capacity() / 4) {
-            handler.emit(in.retainedSlice(start, length));
-        } else {
-            // A slice would keep the whole read in memory for as long as a slow client leaves it queued.
-            handler.emit(allocator.buffer(length).writeBytes(in, start, length));
-        }
+        handler.emit(length == in.readableBytes() ? in.retain() : in.retainedSlice(start, length));
     }
 }

@@ -129,6 +129,11 @@ public final class NoticeView implements Notice {
         return Arrays.copyOf(body, seen);
     }
 
+    /** Appends the body, as far as it was seen, to a buffer. */
+    public void writeBody(ByteBuf out) {
+        out.writeBytes(body, 0, seen);
+    }
+
     private void findFields() {
         present = 0;
         decoded = 0;

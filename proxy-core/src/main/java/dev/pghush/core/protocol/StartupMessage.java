@@ -25,37 +25,23 @@ public final class StartupMessage implements StartupPacket {
 
     private final byte[] bytes;
 
-    /** Keys and values with one char for each byte, since their encoding is not known. */
-    private final Map<String, String> parameters = new HashMap<>();
-
     StartupMessage(byte[] bytes) {
         this.bytes = bytes;
-        String text = new String(bytes, 8, bytes.length - 8, ISO_8859_1);
-        int at = 0;
-        while (at < text.length() && text.charAt(at) != 0) {
-            int keyEnd = text.indexOf(0, at);
-            int valueEnd = keyEnd < 0 ? -1 : text.indexOf(0, keyEnd + 1);
-            if (valueEnd < 0) {
-                break;
-            }
-            parameters.put(text.substring(at, keyEnd), text.substring(keyEnd + 1, valueEnd));
-            at = valueEnd + 1;
-        }
-        if (at != text.length() - 1 || text.charAt(at) != 0) {
-            throw new ProtocolException("the start-up packet's parameters are not pairs of terminated strings");
-        }
+        parameters();
     }
 
     /** Who the client at this address says that it is. */
     public SessionIdentity identity(InetAddress client) {
-        String user = name("user");
-        String database = name("database");
-        return new SessionIdentity(user, database.isEmpty() ? user : database, name("application_name"), client);
+        Map<String, String> parameters = parameters();
+        String user = name(parameters, "user");
+        String database = name(parameters, "database");
+        return new SessionIdentity(
+                user, database.isEmpty() ? user : database, name(parameters, "application_name"), client);
     }
 
     /** Whether this opens a physical or a logical replication connection. */
     public boolean replication() {
-        String value = parameters.getOrDefault("replication", "0").toLowerCase(Locale.ROOT);
+        String value = parameters().getOrDefault("replication", "0").toLowerCase(Locale.ROOT);
         // PostgreSQL takes any prefix of a boolean that is not ambiguous.
         return !("false".startsWith(value) || "no".startsWith(value) || "off".startsWith(value) || value.equals("0"));
     }
@@ -64,6 +50,7 @@ public final class StartupMessage implements StartupPacket {
     public Optional<StartupMessage> muted(Severity level) {
         byte[] addition = ("client_min_messages\0" + level.label() + "\0\0").getBytes(US_ASCII);
         int length = bytes.length - 1 + addition.length;
+        Map<String, String> parameters = parameters();
         if (length > MAX_BYTES
                 || parameters.keySet().stream().anyMatch(MIN_MESSAGES.asMatchPredicate())
                 || MIN_MESSAGES.matcher(parameters.getOrDefault("options", "")).find()) {
@@ -81,7 +68,30 @@ public final class StartupMessage implements StartupPacket {
         return Unpooled.wrappedBuffer(bytes);
     }
 
-    private String name(String key) {
+    /**
+     * Keys and values with one char for each byte, since their encoding is not known. A session keeps its packet, and
+     * the map is several times as large, so it is made anew each time.
+     */
+    private Map<String, String> parameters() {
+        Map<String, String> parameters = new HashMap<>();
+        String text = new String(bytes, 8, bytes.length - 8, ISO_8859_1);
+        int at = 0;
+        while (at < text.length() && text.charAt(at) != 0) {
+            int keyEnd = text.indexOf(0, at);
+            int valueEnd = keyEnd < 0 ? -1 : text.indexOf(0, keyEnd + 1);
+            if (valueEnd < 0) {
+                break;
+            }
+            parameters.put(text.substring(at, keyEnd), text.substring(keyEnd + 1, valueEnd));
+            at = valueEnd + 1;
+        }
+        if (at != text.length() - 1 || text.charAt(at) != 0) {
+            throw new ProtocolException("the start-up packet's parameters are not pairs of terminated strings");
+        }
+        return parameters;
+    }
+
+    private static String name(Map<String, String> parameters, String key) {
         byte[] value = parameters.getOrDefault(key, "").getBytes(ISO_8859_1);
         return new String(value, 0, Math.min(value.length, NAME_BYTES), UTF_8);
     }

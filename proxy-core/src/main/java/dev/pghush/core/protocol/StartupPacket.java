@@ -2,6 +2,7 @@ package dev.pghush.core.protocol;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** What a client may send before the framed protocol begins. */
@@ -29,6 +30,16 @@ public sealed interface StartupPacket
             this.bytes = bytes;
         }
 
+        /** The request for a session, from the body of its BackendKeyData. */
+        public static Cancel forKey(byte[] key) {
+            int length = 8 + key.length;
+            return new Cancel(ByteBuffer.allocate(length)
+                    .putInt(length)
+                    .putInt(1234 << 16 | 5678)
+                    .put(key)
+                    .array());
+        }
+
         /** The packet as it came. The caller owns it. */
         public ByteBuf encode() {
             return Unpooled.wrappedBuffer(bytes);
@@ -37,6 +48,11 @@ public sealed interface StartupPacket
 
     /** The start of a session in protocol 1 or 2. */
     record OldProtocol(int major) implements StartupPacket {}
+
+    /** Whether a packet can have this length. PostgreSQL gives no answer to one that cannot. */
+    static boolean possibleLength(int length) {
+        return length >= 8 && length <= MAX_BYTES;
+    }
 
     /**
      * Takes one packet from the buffer, or returns null if it has not all arrived.
@@ -48,7 +64,7 @@ public sealed interface StartupPacket
             return null;
         }
         int length = in.getInt(in.readerIndex());
-        if (length < 8 || length > MAX_BYTES) {
+        if (!possibleLength(length)) {
             throw new ProtocolException("the start-up packet has the length %d, where PostgreSQL takes 8 to %d bytes"
                     .formatted(length, MAX_BYTES));
         }

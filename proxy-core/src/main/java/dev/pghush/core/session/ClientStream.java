@@ -1,5 +1,8 @@
 package dev.pghush.core.session;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.FrameScanner;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -27,8 +30,12 @@ final class ClientStream implements FrameScanner.Handler {
     /** The ReadyForQuery messages still to come. The first one ends the start-up. */
     private int readiesDue = 1;
 
+    /** The Syncs since the latest Query or Execute. If that began a COPY, the server ignores them. */
+    private int syncsSinceCommand;
+
     private boolean unsynced;
     private boolean simple;
+    private boolean copying;
     private boolean terminated;
 
     ClientStream(ByteBufAllocator allocator, ProxySession.Link link) {
@@ -46,6 +53,35 @@ final class ClientStream implements FrameScanner.Handler {
 
     void ready() {
         readiesDue = Math.max(0, readiesDue - 1);
+    }
+
+    /** Notes whether the server is reading a COPY. */
+    void copying(boolean now) {
+        copying = now;
+    }
+
+    /** Whether a ReadyForQuery is still to come. */
+    boolean readyDue() {
+        return readiesDue > 0;
+    }
+
+    /** Whether the server can reach its next ReadyForQuery without hearing more. */
+    boolean readyComing() {
+        return readiesDue > 0 && !copying;
+    }
+
+    /** Sends in the client's name what makes the server give all its answers and leave, unless it is within a frame. */
+    void sayGoodbye(String reason) {
+        if (scanner.withinFrame() || terminated) {
+            return;
+        }
+        if (copying) {
+            scan(BackendMessages.frame(PgMessageType.COPY_FAIL, (reason + "\0").getBytes(US_ASCII)));
+        }
+        if (unsynced) {
+            scan(BackendMessages.frame(PgMessageType.FLUSH_REQ, new byte[0]));
+        }
+        scan(BackendMessages.frame(PgMessageType.TERMINATE_REQUEST, new byte[0]));
     }
 
     boolean terminated() {
@@ -75,43 +111,52 @@ final class ClientStream implements FrameScanner.Handler {
     @Override
     public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
         switch (type) {
-            case PgMessageType.QUERY_REQUEST -> {
-                remember(head, body, seen, 0);
-                simple = true;
-                sync();
-            }
-            case PgMessageType.PARSE_REQUEST -> {
-                remember(head, body, seen, head.bytesBefore(body, seen, (byte) 0) + 1);
-                unsynced = true;
-            }
-            case PgMessageType.BIND -> {
-                latestRuns = bindsLatest(head, body, seen);
-                unsynced = true;
-            }
-            case PgMessageType.EXECUTE_REQUEST -> {
-                simple = false;
-                unsynced = true;
-            }
-            case PgMessageType.SYNC_REQUEST, PgMessageType.FUNCTION_CALL_REQ -> sync();
-            case PgMessageType.COPY_DONE, PgMessageType.COPY_FAIL -> {
-                // The server ignored any Sync between the Execute and the end of the COPY.
-                if (!simple) {
-                    readiesDue = 0;
-                    unsynced = true;
-                }
-            }
-            case PgMessageType.TERMINATE_REQUEST -> terminated = true;
+            case PgMessageType.QUERY_REQUEST -> remember(head, body, seen, 0);
+            case PgMessageType.PARSE_REQUEST -> remember(head, body, seen, head.bytesBefore(body, seen, (byte) 0) + 1);
+            case PgMessageType.BIND -> latestRuns = bindsLatest(head, body, seen);
             default -> {}
         }
         return true;
     }
 
+    /** The server acts on a message only once it has all of it. */
     @Override
-    public void end(byte type, int wireBytes) {}
+    public void end(byte type, int wireBytes) {
+        switch (type) {
+            case PgMessageType.QUERY_REQUEST, PgMessageType.FUNCTION_CALL_REQ -> {
+                command(true);
+                sync();
+            }
+            case PgMessageType.EXECUTE_REQUEST -> {
+                command(false);
+                unsynced = true;
+            }
+            case PgMessageType.PARSE_REQUEST, PgMessageType.BIND -> unsynced = true;
+            case PgMessageType.SYNC_REQUEST -> {
+                syncsSinceCommand++;
+                sync();
+            }
+            case PgMessageType.COPY_DONE, PgMessageType.COPY_FAIL -> {
+                // A COPY that failed at once has had these answered after all, which leaves the count too low for a
+                // while.
+                readiesDue = Math.max(0, readiesDue - syncsSinceCommand);
+                syncsSinceCommand = 0;
+                unsynced = !simple;
+                copying = false;
+            }
+            case PgMessageType.TERMINATE_REQUEST -> terminated = true;
+            default -> {}
+        }
+    }
 
     @Override
     public void emit(ByteBuf bytes) {
         link.toUpstream(bytes);
+    }
+
+    private void command(boolean inSimpleProtocol) {
+        simple = inSimpleProtocol;
+        syncsSinceCommand = 0;
     }
 
     private void sync() {

@@ -1,6 +1,8 @@
 package dev.pghush.core.session;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
@@ -11,7 +13,9 @@ import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.ClientEncoding;
 import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.protocol.StartupPacket;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
 import java.nio.charset.Charset;
@@ -37,6 +41,15 @@ public final class ProxySession implements SessionView {
     /** Enough for the name and the value of the parameters that matter here. */
     private static final int PARAMETER_PEEK = 256;
 
+    /** Enough for an error's translated severity, and the untranslated one behind it. */
+    private static final int SEVERITY_PEEK = 64;
+
+    /** A process ID and the longest cancel key. */
+    private static final int KEY_PEEK = Integer.BYTES + 256;
+
+    /** After this long with one read, the loop's other sessions have their turn. Only notices can take so long. */
+    private static final long TURN_NANOS = MILLISECONDS.toNanos(1);
+
     private final SessionContext context;
     private final Link link;
     private final Authentication authentication;
@@ -44,15 +57,18 @@ public final class ProxySession implements SessionView {
     private final ClientStream fromClient;
     private final FrameScanner fromUpstream;
     private final NoticeFilter notices;
+    private final Losses losses;
     private final StartupMessage startup;
 
     private SessionState state = new SessionState.Undecided(new ArrayList<>());
     private SessionIdentity identity;
     private Charset charset = UTF_8;
+    private StartupPacket.@Nullable Cancel cancelRequest;
+    private boolean fatalSeen;
 
-    // The time of the read at hand, and since when the client has been waiting without a byte.
+    // The read at hand: its time, whether its turn can end early, and what was suppressed in it.
     private long now;
-    private long quietSince;
+    private boolean timed;
     private int suppressedInRead;
 
     /**
@@ -75,7 +91,9 @@ public final class ProxySession implements SessionView {
         fromClient = new ClientStream(context.allocator, link);
         fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
         SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
-        notices = new NoticeFilter(context, this, policy, fromUpstream);
+        Counting counting = new Counting(context, this);
+        losses = new Losses(context, this, counting, fromUpstream);
+        notices = new NoticeFilter(context, policy, fromUpstream, counting, losses);
     }
 
     /** The packet to open the upstream connection with. */
@@ -97,7 +115,7 @@ public final class ProxySession implements SessionView {
             bytes.release();
         } else {
             if (statements.wake()) {
-                quietSince = time;
+                losses.quietFrom(time);
             }
             fromClient.scan(bytes);
         }
@@ -113,10 +131,53 @@ public final class ProxySession implements SessionView {
             bytes.release();
             return 0;
         }
-        now = time;
-        suppressedInRead = 0;
+        beginRead(time, false);
         fromUpstream.scan(bytes);
         return suppressedInRead;
+    }
+
+    /**
+     * Takes as many bytes from the upstream as fit into one turn, and leaves the rest readable. The caller keeps the
+     * buffer, and the link must be done with each piece at once. This is for the proxy's own relay, and no API.
+     *
+     * @return how many notices among them were suppressed
+     */
+    public int takeTurn(ByteBuf bytes, long time) {
+        beginRead(time, true);
+        fromUpstream.scanUntilStopped(bytes);
+        return suppressedInRead;
+    }
+
+    /** Whether the client's bytes may go on: the server has said whether it wants a password. */
+    public boolean takesClientBytes() {
+        return !(state instanceof SessionState.Undecided);
+    }
+
+    /** Notes that the client has ended its output. It may be waiting for its answer, or it may be dead. */
+    public void clientEnded(long time) {
+        losses.probeFrom(time);
+    }
+
+    /** Asks the server to answer what it has been sent and to leave. Nothing more may be taken from the client. */
+    public void sayGoodbye() {
+        if (authenticated()) {
+            fromClient.sayGoodbye("pghush is ending the session");
+        }
+    }
+
+    /** Whether the server is at work on a request that it can finish without hearing more. */
+    public boolean answerComing() {
+        return authenticated() && fromClient.readyComing();
+    }
+
+    /** Whether the server has answered every request that could commit. */
+    public boolean outcomeKnown() {
+        return !authenticated() || !fromClient.readyDue();
+    }
+
+    /** The request that cancels this session's statement, once the server has given the key. */
+    public StartupPacket.@Nullable Cancel cancelRequest() {
+        return cancelRequest;
     }
 
     /** Whether some of the client's bytes wait for the server's first word on authentication. */
@@ -140,9 +201,9 @@ public final class ProxySession implements SessionView {
         return !awaitsAnswer() && !statements.inTransaction() && fromUpstream.betweenFrames();
     }
 
-    /** Ends the session and frees its buffers. The refusal goes to the client, unless it is within a frame. */
+    /** Ends the session and frees its buffers. The refusal goes to the client, unless that is within a frame or has had a FATAL. */
     public void close(@Nullable Refusal refusal) {
-        if (refusal != null && !(state instanceof SessionState.Closed) && fromUpstream.betweenFrames()) {
+        if (refusal != null && !fatalSeen && !(state instanceof SessionState.Closed) && fromUpstream.betweenFrames()) {
             fromUpstream.insert(refusal.encode());
         }
         if (state instanceof SessionState.Undecided undecided) {
@@ -151,6 +212,8 @@ public final class ProxySession implements SessionView {
         state = new SessionState.Closed();
         fromClient.release();
         fromUpstream.release();
+        notices.release();
+        losses.release();
     }
 
     @Override
@@ -178,6 +241,12 @@ public final class ProxySession implements SessionView {
         return phase() == Phase.STATEMENT ? fromClient.statement(charset) : null;
     }
 
+    private void beginRead(long time, boolean canStop) {
+        now = time;
+        timed = canStop;
+        suppressedInRead = 0;
+    }
+
     private boolean authenticate(ByteBuf request, boolean whole) {
         SessionState before = state;
         state = authentication.next(before, request, identity);
@@ -202,8 +271,9 @@ public final class ProxySession implements SessionView {
 
     private void statementEnds(boolean failed) {
         if (phase() != Phase.STARTUP) {
-            notices.statementEnds(failed);
+            losses.statementEnds(failed);
         }
+        fromClient.copying(false);
         statements.statementEnded();
     }
 
@@ -214,10 +284,16 @@ public final class ProxySession implements SessionView {
                 case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
-                case PgMessageType.AUTHENTICATION_RESPONSE, PgMessageType.ERROR_RESPONSE ->
-                    authenticated() ? 0 : Authentication.PEEK;
+                case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
+                case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
+                case PgMessageType.ERROR_RESPONSE -> authenticated() ? SEVERITY_PEEK : Authentication.PEEK;
                 default -> 0;
             };
+        }
+
+        @Override
+        public int peekAcrossReads(int wanted) {
+            return context.keepable(wanted);
         }
 
         @Override
@@ -233,11 +309,15 @@ public final class ProxySession implements SessionView {
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
                 case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE ->
                     statementEnds(false);
-                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> notices.suspended();
+                case PgMessageType.BACKEND_KEY_DATA_RESPONSE ->
+                    cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
+                case PgMessageType.COPY_IN_RESPONSE -> fromClient.copying(true);
+                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> losses.announce();
                 case PgMessageType.ERROR_RESPONSE -> {
                     if (!authenticated()) {
                         authentication.explain(state, context.view.wrap(head, body, seen, wireBytes, charset));
                     }
+                    fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
@@ -258,14 +338,16 @@ public final class ProxySession implements SessionView {
         public void end(byte type, int wireBytes) {
             context.upstream(type).add(1, wireBytes);
             if (type == PgMessageType.NOTICE_RESPONSE) {
-                notices.end(now, quietSince);
-                suppressedInRead += notices.suppressedLatest() ? 1 : 0;
+                suppressedInRead += notices.end(wireBytes, charset, now) ? 1 : 0;
+                if (timed && context.clock.getAsLong() - now > TURN_NANOS) {
+                    fromUpstream.stop();
+                }
             }
         }
 
         @Override
         public void emit(ByteBuf bytes) {
-            quietSince = now;
+            losses.quietFrom(now);
             context.sent.add(0, bytes.readableBytes());
             link.toClient(bytes);
         }

@@ -4,6 +4,7 @@ import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.NoticeView;
@@ -12,14 +13,18 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import org.postgresql.core.PgMessageType;
 
 /** What the sessions of one event loop share. Only that loop's thread may use it. */
 public final class SessionContext {
     final ByteBufAllocator allocator;
+    final Budget budget;
+    final LongSupplier clock;
     final NoticePolicy policy;
     final int inspectBytes;
     final NoticeView view = new NoticeView();
+    final Outcome outcome = new Outcome(view);
 
     final Count sent;
     final Count received;
@@ -35,14 +40,42 @@ public final class SessionContext {
     private final Account otherAccount;
 
     /**
-     * Makes the context of the calling thread.
+     * Makes the context of the calling thread, with no bound on what its sessions keep together.
      *
      * @param labelSets bounds the pairs of database and user, across all loops
      * @param inspectBytes how much of a notice's body the policy sees
      */
     public SessionContext(
             ByteBufAllocator allocator, NoticePolicy policy, Ledger ledger, LabelSets labelSets, int inspectBytes) {
+        this(allocator, new Budget(Long.MAX_VALUE), () -> 0, policy, ledger, labelSets, inspectBytes);
+    }
+
+    /**
+     * Makes the context of one of the proxy's own loops. This form is no API.
+     *
+     * @param clock gives the time in nanoseconds, by which a turn is ended
+     */
+    public SessionContext(
+            Budget budget,
+            LongSupplier clock,
+            NoticePolicy policy,
+            Ledger ledger,
+            LabelSets labelSets,
+            int inspectBytes) {
+        this(budget.allocator(), budget, clock, policy, ledger, labelSets, inspectBytes);
+    }
+
+    private SessionContext(
+            ByteBufAllocator allocator,
+            Budget budget,
+            LongSupplier clock,
+            NoticePolicy policy,
+            Ledger ledger,
+            LabelSets labelSets,
+            int inspectBytes) {
         this.allocator = allocator;
+        this.budget = budget;
+        this.clock = clock;
         this.policy = policy;
         this.ledger = ledger;
         this.labelSets = labelSets;
@@ -55,6 +88,11 @@ public final class SessionContext {
         ruleErrors = ledger.count(Measure.RULE_ERRORS);
         otherAccount = new Account(ledger, LabelSets.OTHER, LabelSets.OTHER);
         Arrays.setAll(upstreamByType, type -> ledger.count(Measure.UPSTREAM_RECEIVED, kind(type)));
+    }
+
+    /** How much of a frame's body may be kept from one read to the next. */
+    int keepable(int wanted) {
+        return wanted <= Budget.FLOOR || budget.allows(Budget.Use.HEAD, wanted) ? wanted : Budget.FLOOR;
     }
 
     Count upstream(byte type) {

@@ -1,11 +1,11 @@
 package dev.pghush.core.session;
 
-import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.NoticeTrimmer;
 import dev.pghush.core.protocol.NoticeView;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A notice after the trims of its verdict, and what each of them saved. */
@@ -26,18 +26,22 @@ final class Trimmed {
         return body;
     }
 
-    /** Charges each rule of one kind with what it saved, and returns the sum. */
-    int charge(boolean observed, Account account, Severity severity) {
+    /** The bytes that the observed trims, or the enforced ones, have saved. */
+    int saved(boolean observed) {
         int sum = 0;
         for (int i = 0; i < saved.length; i++) {
-            Trim trim = trims.get(i);
-            if (trim.observed() == observed && saved[i] > 0) {
-                (observed ? account.suppressible(trim.rule(), severity) : account.suppressed(trim.rule(), severity))
-                        .add(0, saved[i]);
-                sum += saved[i];
-            }
+            sum += trims.get(i).observed() == observed ? saved[i] : 0;
         }
         return sum;
+    }
+
+    /** Gives each trim that has saved something, and how many bytes. */
+    void forEachSaving(ObjIntConsumer<Trim> action) {
+        for (int i = 0; i < saved.length; i++) {
+            if (saved[i] > 0) {
+                action.accept(trims.get(i), saved[i]);
+            }
+        }
     }
 
     /** Applies the trims of one kind to what is left so far. A trim that would not make it smaller is left out. */

@@ -1,0 +1,59 @@
+package dev.pghush.core.session;
+
+import dev.pghush.core.count.Count;
+import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Suppression;
+import org.jspecify.annotations.Nullable;
+
+/** Enters a session's notices in the books, so that received + injected = forwarded + suppressed. */
+final class Counting implements Outcome.Observer {
+    private final SessionContext context;
+    private final SessionView session;
+    private @Nullable Account account;
+
+    Counting(SessionContext context, SessionView session) {
+        this.context = context;
+        this.session = session;
+    }
+
+    @Override
+    public void settled(Outcome outcome) {
+        Account books = account();
+        Severity severity = outcome.notice.severity();
+        int bytes = outcome.notice.wireBytes();
+        books.received(severity).add(1, bytes);
+        Suppression suppression = outcome.verdict.suppression();
+        if (suppression != null) {
+            books.suppressed(suppression.rule(), severity).add(1, bytes);
+        } else {
+            books.forwarded(severity).add(1, bytes - outcome.suppressedBytes);
+        }
+        String observer = outcome.verdict.suppressibleBy();
+        if (observer != null) {
+            books.suppressible(observer, severity).add(1, bytes);
+        }
+        if (outcome.trimmed != null) {
+            outcome.trimmed.forEachSaving((trim, saved) -> {
+                if (!trim.observed()) {
+                    books.suppressed(trim.rule(), severity).add(0, saved);
+                } else if (observer == null) {
+                    books.suppressible(trim.rule(), severity).add(0, saved);
+                }
+            });
+        }
+    }
+
+    /** Enters a notice that the proxy adds. */
+    void injected(Count kind, Severity severity, int bytes) {
+        kind.add(1, bytes);
+        account().forwarded(severity).add(1, bytes);
+    }
+
+    private Account account() {
+        if (account == null && session.authenticated()) {
+            account = context.account(session.identity());
+        }
+        return account != null ? account : context.otherAccount();
+    }
+}
