@@ -51,10 +51,11 @@ class ProtocolIT extends Rig {
         int room = 10_004 - Wire.startup(0, "options", "").length();
         assertThat(value(login(port, "options", " ".repeat(room)).query("select 1")))
                 .isEqualTo("1");
-        assertThat(error(connect(port)
+        assertThat(connect(port)
                         .send(Wire.startup(0, "options", " ".repeat(room + 1)))
-                        .answer()))
-                .contains("08P01", "10005", "10004");
+                        .answer())
+                .isEmpty();
+        assertThat(log()).contains("10005", "10004");
     }
 
     @ParameterizedTest

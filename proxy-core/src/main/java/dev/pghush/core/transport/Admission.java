@@ -1,79 +1,104 @@
 package dev.pghush.core.transport;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.pghush.core.internal.memory.Weight;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Refusal;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /**
- * Shares out the sockets. A session takes two. A connection that is not yet a session takes one, and the oldest of those
- * gives way when they run short, so that stalled handshakes cannot keep out a cancel request or a new session.
+ * Shares out the sockets, and the memory that connections take by being open. A session takes two sockets. A connection
+ * that is not yet a session takes one, and the oldest of those gives way when sockets or memory run short, so that
+ * stalled handshakes cannot keep out a cancel request or a new session.
  */
 final class Admission {
-    /** Sockets that sessions may never take, so that there is room to refuse and to cancel. */
+    // What sessions may never take, so that there is room to refuse and to cancel.
     private static final int RESERVE = 64;
+    private static final Weight RESERVED_MEMORY = new Weight(128 * 1024, 1024 * 1024);
 
     private static final int MAX_HANDSHAKES = 4096;
 
-    private final Set<ClientConnection> handshakes = new LinkedHashSet<>();
     private final long descriptors;
     private final int limit;
-    private int sessions;
-    private boolean draining;
 
-    Admission(int connections, long descriptors) {
+    private final Map<ClientConnection, Weight> handshakes = new LinkedHashMap<>();
+    private Weight ofHandshakes = Weight.NONE;
+    private Weight leftBySessions;
+    private int sessions;
+    private volatile boolean draining;
+
+    Admission(int connections, long descriptors, Weight memory) {
         this.descriptors = descriptors;
         this.limit = (int) Math.max(1, Math.min(connections, (descriptors - RESERVE) / 2));
+        this.leftBySessions = memory;
     }
 
-    int limit() {
-        return limit;
+    /** How many sessions there may be, if the further ones weigh so much each. */
+    synchronized int limit(Weight each) {
+        return (int)
+                Math.min(limit, sessions + leftBySessions.minus(RESERVED_MEMORY).holds(each));
     }
 
     synchronized int sessions() {
         return sessions;
     }
 
-    /** Notes a new connection, and returns the one that must give way to it, if any. */
-    synchronized @Nullable ClientConnection accepted(ClientConnection connection) {
-        handshakes.add(connection);
+    /** Notes a new connection, or that one has grown, and returns those that must give way to it. */
+    synchronized List<ClientConnection> handshake(ClientConnection connection, Weight more) {
+        handshakes.merge(connection, more, Weight::plus);
+        ofHandshakes = ofHandshakes.plus(more);
         long room = Math.max(RESERVE / 4, Math.min(MAX_HANDSHAKES, descriptors - 2L * sessions - RESERVE / 2));
-        if (handshakes.size() <= room) {
-            return null;
+        List<ClientConnection> displaced = new ArrayList<>(0);
+        while (handshakes.size() > room
+                || (handshakes.size() > 1 && leftBySessions.minus(ofHandshakes).overdrawn())) {
+            ClientConnection oldest = handshakes.keySet().iterator().next();
+            endHandshake(oldest);
+            displaced.add(oldest);
         }
-        ClientConnection oldest = handshakes.iterator().next();
-        handshakes.remove(oldest);
-        return oldest;
+        return displaced;
     }
 
-    synchronized void beginSession(ClientConnection connection) {
+    synchronized void endHandshake(ClientConnection connection) {
+        ofHandshakes = ofHandshakes.minus(requireNonNullElse(handshakes.remove(connection), Weight.NONE));
+    }
+
+    synchronized void beginSession(ClientConnection connection, Weight weight) {
         if (draining) {
             throw new Refusal(CloseReason.SHUTDOWN, SqlState.CANNOT_CONNECT_NOW, "the proxy is shutting down");
+        } else if (sessions >= limit) {
+            throw tooMany("the proxy is at its limit of " + limit + " (limits.connections)");
+        } else if (sessions >= limit(weight)) {
+            throw tooMany("the proxy's memory is full with " + sessions + " sessions; give it more memory");
         }
-        if (sessions >= limit) {
-            throw new Refusal(
-                    CloseReason.CONNECTION_LIMIT,
-                    SqlState.TOO_MANY_CONNECTIONS,
-                    "too many connections: the proxy is at its limit of " + limit + " (limits.connections)");
-        }
-        handshakes.remove(connection);
+        endHandshake(connection);
+        leftBySessions = leftBySessions.minus(weight);
         sessions++;
     }
 
-    synchronized void closed(ClientConnection connection, boolean session) {
-        handshakes.remove(connection);
-        if (session && --sessions == 0) {
+    synchronized void sessionGrew(Weight more) {
+        leftBySessions = leftBySessions.minus(more);
+    }
+
+    synchronized void endSession(Weight weight) {
+        leftBySessions = leftBySessions.plus(weight);
+        if (--sessions == 0) {
             notifyAll();
         }
     }
 
     synchronized void drain() {
         draining = true;
+    }
+
+    boolean draining() {
+        return draining;
     }
 
     /** Waits until no session is left, and returns whether that came in time. */
@@ -83,5 +108,9 @@ final class Admission {
             NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         return sessions == 0;
+    }
+
+    static Refusal tooMany(String why) {
+        return new Refusal(CloseReason.CONNECTION_LIMIT, SqlState.TOO_MANY_CONNECTIONS, "too many connections: " + why);
     }
 }

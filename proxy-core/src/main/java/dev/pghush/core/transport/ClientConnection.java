@@ -3,72 +3,80 @@ package dev.pghush.core.transport;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.pghush.core.count.Ledger;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.internal.socket.Socket;
+import dev.pghush.core.internal.socket.Tls;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
+import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.session.CloseReason;
-import dev.pghush.core.session.Legs;
 import dev.pghush.core.session.Refusal;
-import io.netty.channel.Channel;
-import io.netty.handler.codec.DecoderException;
-import io.netty.handler.codec.haproxy.HAProxyProtocolException;
-import io.netty.handler.ssl.NotSslRecordException;
-import io.netty.handler.ssl.SslClosedEngineException;
-import io.netty.handler.ssl.SslHandler;
-import io.netty.util.concurrent.Future;
-import java.io.IOException;
+import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.security.cert.Certificate;
 import java.time.Duration;
+import java.util.Optional;
 import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLPeerUnverifiedException;
-import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A client's socket from accept to close: who it is, its deadline, and why it ended. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in the channel's close.
+/** A client from accept to close: who it is, its place in {@link Admission}, its time to log in, and why it ended. */
 final class ClientConnection {
-    private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
+    /** Whoever is in charge of the connection: first its handshake, and then its relay. */
+    interface Stage {
+        /** The client is not logged in at its deadline. */
+        void timeOut(Refusal why);
 
-    private final Channel channel;
-    private final Admission admission;
-    private final Ledger ledger;
-    private final Future<?> deadline;
+        /** The proxy is shutting down, and gives work time to finish. */
+        default void drain() {}
 
-    private InetAddress address;
-    private boolean session;
-    private @Nullable CloseReason reason;
+        /** That time is up. */
+        default void cut() {}
 
-    ClientConnection(Channel channel, Admission admission, Ledger ledger, Duration timeout) {
-        this.channel = channel;
-        this.admission = admission;
-        this.ledger = ledger;
-        address = channel.remoteAddress() instanceof InetSocketAddress tcp
-                ? tcp.getAddress()
-                : InetAddress.getLoopbackAddress();
-        deadline = channel.eventLoop()
-                .schedule(
-                        () -> channel.pipeline()
-                                .fireExceptionCaught(new Refusal(
-                                        CloseReason.HANDSHAKE_TIMEOUT,
-                                        SqlState.CONNECTION_FAILURE,
-                                        "the connection was not set up within " + timeout.toMillis()
-                                                + " ms (limits.handshake-timeout)")),
-                        timeout.toNanos(),
-                        NANOSECONDS);
-        channel.closeFuture().addListener(closed -> closed());
-        ClientConnection displaced = admission.accepted(this);
-        if (displaced != null) {
-            displaced.channel.eventLoop().execute(displaced::giveWay);
+        /** Closes everything at once. */
+        void abandon();
+
+        /** Whose session it is, once the server has accepted the user. Any thread may ask. */
+        default Optional<SessionIdentity> identity() {
+            return Optional.empty();
         }
     }
 
-    Channel channel() {
-        return channel;
+    private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
+
+    private final RouteContext route;
+    private final Leg leg;
+    private InetAddress address;
+    private Stage stage;
+    private @Nullable ScheduledFuture<?> loginDeadline;
+    private @Nullable Weight sessionWeight;
+    private @Nullable CloseReason reason;
+
+    private ClientConnection(RouteContext route, Socket socket) {
+        this.route = route;
+        InetAddress peer = socket.peer();
+        leg = new Leg(route.loop(), socket);
+        address = requireNonNullElse(peer, InetAddress.getLoopbackAddress());
+        // libpq never uses TLS on a Unix socket.
+        ClientHandshake handshake = new ClientHandshake(
+                this, route, peer != null ? route.settings().listenerTls().get() : null);
+        stage = handshake;
+        route.connections().add(this);
+        mustLogInWithin(route.settings().handshakeTimeout());
+        grow(Weight.CONNECTION);
+        handshake.begin();
+    }
+
+    /** Takes charge of an accepted socket, on the context's loop. */
+    static ClientConnection begin(RouteContext route, Socket socket) {
+        return new ClientConnection(route, socket);
+    }
+
+    Leg leg() {
+        return leg;
     }
 
     InetAddress address() {
@@ -79,31 +87,65 @@ final class ClientConnection {
         address = client;
     }
 
-    boolean encrypted() {
-        return channel.pipeline().get(SslHandler.class) != null;
+    Optional<SessionIdentity> identity() {
+        return stage.identity();
     }
 
-    /** How this leg stands to an encrypted upstream leg. */
-    Legs legsWith(SSLSession upstream) {
-        SslHandler tls = channel.pipeline().get(SslHandler.class);
-        if (tls == null) {
-            return Legs.PLAIN_CLIENT;
+    /** Charges the connection with more memory. A session that has been admitted is not refused for it. */
+    void grow(Weight more) {
+        if (sessionWeight != null) {
+            sessionWeight = sessionWeight.plus(more);
+            route.admission().sessionGrew(more);
+            return;
         }
-        Certificate own = tls.engine().getSession().getLocalCertificates()[0];
-        try {
-            return own.equals(upstream.getPeerCertificates()[0]) ? Legs.BINDABLE : Legs.OTHER_CERTIFICATE;
-        } catch (SSLPeerUnverifiedException e) {
-            return Legs.OTHER_CERTIFICATE;
+        for (ClientConnection displaced : route.admission().handshake(this, more)) {
+            displaced.route.loop().executor().execute(displaced::giveWay);
         }
     }
 
-    void beginSession() {
-        admission.beginSession(this);
-        session = true;
+    /**
+     * Makes this a session, whose relay is in charge from now on and must be started.
+     *
+     * @throws Refusal if there is no room for one
+     */
+    Relay beginSession(StartupMessage startup) {
+        Tls tls = leg.tls();
+        Weight weight = route.plan()
+                .sessionWeight(tls != null)
+                .plus(tls == null ? Weight.NONE : tls.extraWeight())
+                .plus(new Weight(startup.encode().readableBytes(), 0));
+        route.admission().beginSession(this, weight);
+        sessionWeight = weight;
+        Relay relay = new Relay(this, route, startup);
+        stage = relay;
+        return relay;
+    }
+
+    /** Brings the deadline for logging in forward, if there still is one. */
+    void hurry(Duration left) {
+        if (loginDeadline != null && loginDeadline.getDelay(NANOSECONDS) > left.toNanos()) {
+            cancelDeadline();
+            mustLogInWithin(left);
+        }
     }
 
     void cancelDeadline() {
-        deadline.cancel(false);
+        if (loginDeadline != null) {
+            loginDeadline.cancel(false);
+            loginDeadline = null;
+        }
+    }
+
+    void drain() {
+        stage.drain();
+    }
+
+    void cut() {
+        stage.cut();
+    }
+
+    void abandon() {
+        stage.abandon();
     }
 
     /** Records why the connection ends. The first reason counts. */
@@ -114,36 +156,30 @@ final class ClientConnection {
     }
 
     /**
-     * Logs and records a failure, and returns what to tell the client. A broken socket is neither logged nor told.
+     * Logs and records a failure, and returns what to tell the client.
      *
      * @param peer whose bytes were being read
      */
-    @Nullable
-    Refusal failed(Throwable problem, String peer) {
-        Throwable cause =
-                problem instanceof DecoderException && problem.getCause() != null ? problem.getCause() : problem;
+    Refusal failed(Exception cause, String peer) {
         Refusal refusal;
         if (cause instanceof Refusal known) {
             refusal = known;
-        } else if (cause instanceof ProtocolException || problem instanceof HAProxyProtocolException) {
-            // The decoder of PROXY headers quotes the bytes that it did not understand.
-            String what = cause instanceof ProtocolException ? cause.getMessage() : "its PROXY header is malformed";
+        } else if (cause instanceof ProtocolException) {
             refusal = new Refusal(
                     CloseReason.PROTOCOL_ERROR,
                     SqlState.PROTOCOL_VIOLATION,
-                    "the " + peer + " broke the protocol: " + what);
-        } else if (cause instanceof SSLException && !(cause instanceof SslClosedEngineException)) {
-            String what = cause instanceof NotSslRecordException ? "it sent something else" : Causes.describe(cause);
+                    "the " + peer + " broke the protocol: " + cause.getMessage());
+        } else if (cause instanceof SSLException) {
             refusal = new Refusal(
-                    CloseReason.TLS_ERROR, SqlState.CONNECTION_FAILURE, "TLS with the " + peer + " failed: " + what);
-        } else if (cause instanceof IOException) {
-            return null;
+                    CloseReason.TLS_ERROR,
+                    SqlState.CONNECTION_FAILURE,
+                    "TLS with the " + peer + " failed: " + Causes.describe(cause));
         } else {
             LOG.error("Unexpected error on a connection from {}", address.getHostAddress(), cause);
             refusal = new Refusal(
                     CloseReason.INTERNAL_ERROR, SqlState.CONNECTION_FAILURE, "internal error; see the proxy's log");
         }
-        if (refusal.reason() != CloseReason.SHUTDOWN) {
+        if (refusal.reason() != CloseReason.SHUTDOWN && reason != CloseReason.CLIENT) {
             // Each reason has a format of its own, since repeats are limited by format.
             LOG.warn(
                     "Closed a connection from {} (" + refusal.reason().label() + "): {}",
@@ -154,27 +190,45 @@ final class ClientConnection {
         return refusal;
     }
 
-    private void giveWay() {
-        if (!session) {
-            failed(
-                    new Refusal(
-                            CloseReason.CONNECTION_LIMIT,
-                            SqlState.TOO_MANY_CONNECTIONS,
-                            "it was the oldest of too many unfinished handshakes"),
-                    "client");
-            channel.close();
+    /** Closes the socket at once, and gives up the connection's place. */
+    void close() {
+        if (!route.connections().remove(this)) {
+            return;
         }
-    }
-
-    private void closed() {
-        deadline.cancel(false);
+        cancelDeadline();
+        leg.close();
         // A port check or a cancel request is no session, and ends for no reason worth counting.
-        if (session || reason != null) {
-            ledger.count(
+        if (sessionWeight != null || reason != null) {
+            route.ledger()
+                    .count(
                             Measure.SESSIONS_CLOSED,
                             requireNonNullElse(reason, CloseReason.CLIENT).label())
                     .add(1, 0);
         }
-        admission.closed(this, session);
+        if (sessionWeight != null) {
+            route.admission().endSession(sessionWeight);
+        } else {
+            route.admission().endHandshake(this);
+        }
+    }
+
+    private void mustLogInWithin(Duration time) {
+        loginDeadline = route.loop()
+                .after(
+                        time.toNanos(),
+                        () -> stage.timeOut(new Refusal(
+                                CloseReason.HANDSHAKE_TIMEOUT,
+                                // The server may be the one that stalls, and only this code makes libpq try its next
+                                // host.
+                                SqlState.CANNOT_CONNECT_NOW,
+                                "the connection was not set up within " + time.toMillis()
+                                        + " ms (limits.handshake-timeout)")));
+    }
+
+    private void giveWay() {
+        if (sessionWeight == null && route.connections().contains(this)) {
+            failed(Admission.tooMany("it was the oldest of too many unfinished handshakes"), "client");
+            abandon();
+        }
     }
 }

@@ -1,6 +1,10 @@
 package dev.pghush.core.transport;
 
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.ProxyHeader;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.Tls;
 import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
@@ -11,146 +15,182 @@ import dev.pghush.core.session.Refusal;
 import dev.pghush.core.tls.ListenerTls;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.SocketChannel;
-import io.netty.handler.codec.ByteToMessageDecoder;
-import io.netty.handler.ssl.SslHandler;
-import java.time.Duration;
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.netty.util.concurrent.Future;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Set;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a client's packets up to the one that says what it wants: a session or a cancel. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write ends in the channel's close.
-final class ClientHandshake extends ByteToMessageDecoder {
+final class ClientHandshake extends PacketReader implements ClientConnection.Stage {
     private static final byte TLS_RECORD = 0x16;
 
     private final ClientConnection connection;
-    private final Loop loop;
+    private final RouteContext route;
     private final @Nullable ListenerTls tls;
     private final Set<StartupPacket.Encryption> asked = EnumSet.noneOf(StartupPacket.Encryption.class);
-    private boolean directTls;
-    private boolean done;
+    private boolean proxyHeaderDue;
 
-    ClientHandshake(ClientConnection connection, Loop loop) {
+    /** Stops what is under way once the packets are read: a cancel request, or the close. */
+    private Runnable stop = () -> {};
+
+    ClientHandshake(ClientConnection connection, RouteContext route, @Nullable ListenerTls tls) {
+        super(connection.leg(), route.loop().budget());
         this.connection = connection;
-        this.loop = loop;
-        // libpq never uses TLS on a Unix socket.
-        this.tls = connection.channel() instanceof SocketChannel
-                ? loop.settings().listenerTls().get()
-                : null;
+        this.route = route;
+        this.tls = tls;
+        proxyHeaderDue = route.settings().loadBalancers().test(connection.address());
     }
 
     @Override
-    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) {
-        if (done) {
-            in.skipBytes(in.readableBytes());
+    void read(ByteBuf in) throws SSLException {
+        if (!in.isReadable()) {
             return;
+        }
+        if (in.readableBytes() > Budget.FLOOR && !route.loop().budget().allows(Budget.Use.HEAD, in.readableBytes())) {
+            throw Admission.tooMany("the proxy has no memory for so long a start-up packet just now (limits.memory)");
         }
         byte first = in.getByte(in.readerIndex());
-        if (first == TLS_RECORD && asked.isEmpty() && !directTls) {
-            beginDirectTls(ctx);
-            return;
-        }
-        if (ProxyHeader.mayStartWith(first) && !connection.encrypted()) {
+        if (proxyHeaderDue) {
+            readProxyHeader(in, first);
+        } else if (first == TLS_RECORD && asked.isEmpty() && leg.tls() == null) {
+            if (tls == null) {
+                throw new ProtocolException("it opened with TLS, and listen.tls has no certificate");
+            }
+            startTls(tls, in);
+        } else if (ProxyHeader.mayStartWith(first) && leg.tls() == null) {
             throw new ProtocolException(
                     "this is no start-up packet; if it is a PROXY header, list its sender in listen.proxy-protocol-from");
+        } else {
+            readPacket(in);
         }
-        StartupPacket packet = StartupPacket.read(in);
+    }
+
+    @Override
+    void ended() {
+        close();
+    }
+
+    @Override
+    void failed(Exception cause) {
+        leg.send(connection.failed(cause, "client").encode());
+        close();
+    }
+
+    @Override
+    public void timeOut(Refusal why) {
+        stop.run();
+        failed(why);
+    }
+
+    @Override
+    public void abandon() {
+        stop.run();
+        connection.close();
+    }
+
+    private void readProxyHeader(ByteBuf in, byte first) {
+        if (!ProxyHeader.mayStartWith(first)) {
+            throw new ProtocolException("it is in listen.proxy-protocol-from but sent no PROXY header");
+        }
+        try {
+            ProxyHeader header = ProxyHeader.read(in);
+            proxyHeaderDue = header == null;
+            // A header without an address is the load balancer's own health check.
+            if (header != null && header.client() != null) {
+                connection.forwardedFor(header.client());
+            }
+        } catch (ProtocolException malformed) {
+            closeWithoutAnswer(malformed);
+        }
+    }
+
+    private void readPacket(ByteBuf in) throws SSLException {
+        StartupPacket packet;
+        boolean possible =
+                in.readableBytes() < Integer.BYTES || StartupPacket.possibleLength(in.getInt(in.readerIndex()));
+        try {
+            packet = StartupPacket.read(in);
+        } catch (ProtocolException e) {
+            if (possible) {
+                throw e;
+            }
+            // As with PostgreSQL. node-postgres can send its Terminate first, and would crash on an answer.
+            closeWithoutAnswer(e);
+            return;
+        }
         if (packet == null) {
             return;
         }
-        if (directTls
-                && !ListenerTls.ALPN.equals(ctx.pipeline().get(SslHandler.class).applicationProtocol())) {
+        Tls encryption = leg.tls();
+        if (encryption != null
+                && asked.isEmpty()
+                && !ListenerTls.ALPN.equals(encryption.engine().getApplicationProtocol())) {
             throw new ProtocolException("direct TLS must offer the ALPN protocol \"postgresql\"");
         }
         if (packet instanceof StartupPacket.Encryption kind) {
-            negotiate(ctx, in, kind);
-        } else if (packet instanceof StartupPacket.Cancel cancel) {
-            done = true;
-            loop.ledger().count(Measure.CANCELS).add(1, 0);
-            loop.upstream()
-                    .cancel(ctx.channel().eventLoop(), cancel)
-                    .addListener(sent -> Sockets.closeGently(ctx.channel()));
+            negotiate(in, kind);
+        } else if (packet instanceof StartupPacket.Cancel request) {
+            finish(() -> cancel(request));
         } else if (packet instanceof StartupPacket.OldProtocol old) {
             String message = "protocol " + old.major() + " is not supported; the client must speak protocol 3";
-            connection.failed(new Refusal(CloseReason.PROTOCOL_ERROR, SqlState.NOT_SUPPORTED, message), "client");
-            refuse(ctx, BackendMessages.unframedError(message));
+            leg.send(BackendMessages.unframedError(message));
+            closeWithoutAnswer(new Refusal(CloseReason.PROTOCOL_ERROR, SqlState.NOT_SUPPORTED, message));
+        } else if (tls != null && tls.required() && encryption == null) {
+            throw new Refusal(
+                    CloseReason.NOT_AUTHORIZED,
+                    SqlState.NOT_AUTHORIZED,
+                    "this proxy requires TLS (listen.tls.required); connect with sslmode=require or stricter");
         } else {
-            beginSession(ctx, (StartupMessage) packet);
+            finish(connection.beginSession((StartupMessage) packet)::start);
         }
     }
 
-    @Override
-    public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
-        if (event instanceof ChannelInputShutdownEvent && !done) {
-            ctx.close();
-        }
-    }
-
-    @Override
-    public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-        Refusal refusal = done ? null : connection.failed(cause, "client");
-        if (refusal == null || refusal.reason() == CloseReason.TLS_ERROR) {
-            done = true;
-            ctx.close();
-        } else {
-            refuse(ctx, refusal.encode());
-        }
-    }
-
-    private void refuse(ChannelHandlerContext ctx, ByteBuf error) {
-        done = true;
-        ctx.write(error);
-        Sockets.closeGently(ctx.channel());
-        // Neither a client that does not read nor a TLS handshake that stalls may keep the socket.
-        Sockets.closeAfter(ctx.channel(), Duration.ofSeconds(1));
-    }
-
-    private void negotiate(ChannelHandlerContext ctx, ByteBuf in, StartupPacket.Encryption kind) {
-        if (!asked.add(kind) || connection.encrypted()) {
+    private void negotiate(ByteBuf in, StartupPacket.Encryption kind) throws SSLException {
+        if (!asked.add(kind) || leg.tls() != null) {
             throw new ProtocolException("it asked for encryption twice");
         }
         if (kind != StartupPacket.Encryption.TLS || tls == null) {
-            ctx.writeAndFlush(Unpooled.wrappedBuffer(new byte[] {'N'}));
+            leg.send(Unpooled.wrappedBuffer(new byte[] {'N'}));
             return;
         }
         if (in.isReadable()) {
             throw new ProtocolException("it sent clear text behind its SSLRequest");
         }
-        ctx.writeAndFlush(Unpooled.wrappedBuffer(new byte[] {'S'}));
-        ctx.pipeline().addBefore(ctx.name(), null, handler(ctx, tls));
+        leg.send(Unpooled.wrappedBuffer(new byte[] {'S'}));
+        startTls(tls, in);
     }
 
-    private void beginDirectTls(ChannelHandlerContext ctx) {
-        if (tls == null) {
-            throw new ProtocolException("it opened with TLS, and listen.tls has no certificate");
-        }
-        ClientHandshake inside = new ClientHandshake(connection, loop);
-        inside.directTls = true;
-        // On its removal this decoder hands what it has read to its replacement.
-        ctx.pipeline().addLast(inside).replace(this, null, handler(ctx, tls));
+    private void startTls(ListenerTls offered, ByteBuf first) throws SSLException {
+        Tls started = leg.startTls(offered.context().newEngine(UnpooledByteBufAllocator.DEFAULT), first);
+        connection.grow(Weight.TLS_HANDSHAKE.plus(started.extraWeight()));
     }
 
-    private void beginSession(ChannelHandlerContext ctx, StartupMessage startup) {
-        if (tls != null && tls.required() && !connection.encrypted()) {
-            throw new Refusal(
-                    CloseReason.NOT_AUTHORIZED,
-                    SqlState.NOT_AUTHORIZED,
-                    "this proxy requires TLS (listen.tls.required); connect with sslmode=require or stricter");
-        }
-        connection.beginSession();
-        Relay relay = new Relay(connection, loop, startup);
-        ctx.pipeline().replace(this, null, relay.clientSide());
-        relay.connect();
+    /** Clients take the close to mean that the cancel has landed, so it waits for the server's. */
+    private void cancel(StartupPacket.Cancel request) {
+        route.ledger().count(Measure.CANCELS).add(1, 0);
+        // The request is sent even if the canceller leaves.
+        leg.handTo(leg::settle);
+        leg.settle();
+        Future<Void> landed = route.upstream().cancelEverywhere(route.loop(), request);
+        stop = () -> landed.cancel(false);
+        landed.addListener(done -> {
+            if (!done.isCancelled()) {
+                close();
+            }
+        });
     }
 
-    private static SslHandler handler(ChannelHandlerContext ctx, ListenerTls tls) {
-        SslHandler handler = tls.context().newHandler(ctx.alloc());
-        // The connection's own deadline covers it.
-        handler.setHandshakeTimeoutMillis(0);
-        return handler;
+    private void closeWithoutAnswer(RuntimeException cause) {
+        connection.failed(cause, "client");
+        finish(this::close);
+    }
+
+    private void close() {
+        connection.cancelDeadline();
+        Linger linger = new Linger(route.loop(), leg, connection::close);
+        stop = linger::stop;
+        linger.begin();
     }
 }

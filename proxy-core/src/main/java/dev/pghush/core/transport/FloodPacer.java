@@ -14,7 +14,7 @@ final class FloodPacer {
     private static final int AGE_PER_PAUSE = 16;
 
     /** So much was waiting that a longer pause would fill the socket's buffer and stall the server. */
-    private static final int BACKLOG_BYTES = 384 * 1024;
+    static final int BACKLOG_BYTES = 384 * 1024;
 
     private long statement = -1;
     private long floodStart;

@@ -1,327 +1,375 @@
 package dev.pghush.core.transport;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static dev.pghush.core.transport.ReadCycle.exhausted;
 
 import dev.pghush.core.count.Measure;
-import dev.pghush.core.policy.SessionView;
-import dev.pghush.core.protocol.BackendMessages;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.Tls;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Legs;
 import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.session.Refusal;
-import dev.pghush.core.tls.UpstreamTls;
+import dev.pghush.core.transport.RelayState.Cancelling;
+import dev.pghush.core.transport.RelayState.ClientGone;
+import dev.pghush.core.transport.RelayState.Closed;
+import dev.pghush.core.transport.RelayState.Closing;
+import dev.pghush.core.transport.RelayState.Connecting;
+import dev.pghush.core.transport.RelayState.HalfClosed;
+import dev.pghush.core.transport.RelayState.Joined;
+import dev.pghush.core.transport.RelayState.Relaying;
+import dev.pghush.core.transport.RelayState.ServerGone;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandler;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.handler.ssl.SslHandler;
-import io.netty.util.AttributeKey;
 import io.netty.util.concurrent.Future;
-import java.io.IOException;
 import java.net.InetAddress;
-import java.util.OptionalLong;
+import java.time.Duration;
+import java.util.Optional;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.PgMessageType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Joins a session to its two sockets, which share one event loop: back-pressure, flushing, and the ways it can end. */
-@SuppressWarnings("FutureReturnValueIgnored") // A failed write arrives as an exception in the pipeline.
-final class Relay implements ProxySession.Link {
-    /** Sent down a client's pipeline when the proxy shuts down. */
-    enum Shutdown {
-        WHEN_AT_REST,
-        NOW
-    }
+/**
+ * Takes a session through its {@link RelayState}s, so that it ends as it would on a direct connection. Whatever happens,
+ * {@link #wake} looks at the two legs and does what the state asks for. The rule for every ending is that the server
+ * decides the outcome, and the proxy speaks only after it.
+ */
+final class Relay implements ProxySession.Link, ClientConnection.Stage {
+    /** How long the server has to answer the cancel at the end of a drain. */
+    static final Duration CANCEL_TIME = Duration.ofSeconds(3);
 
-    /** The session on a client's channel, once it has one. */
-    static final AttributeKey<SessionView> SESSION = AttributeKey.valueOf(Relay.class, "session");
+    /** A reset destroys what is still on its way, so the last bytes of a dead client get this long to arrive. */
+    private static final Duration RESET_DELAY = Duration.ofMillis(100);
 
     private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
 
-    /**
-     * A client that has closed its output may be waiting for its result, or may be dead. Only a write would tell, and
-     * a suppressed flood makes none, so it gets this long before its query is taken for an orphan.
-     */
-    private static final long ORPHAN_NANOS = MILLISECONDS.toNanos(500);
-
     private final ClientConnection connection;
-    private final Channel client;
+    private final RouteContext route;
     private final Loop loop;
+    private final Leg client;
     private final ProxySession session;
-    private final FloodPacer pacer = new FloodPacer();
+    private RelayState state = new Closed();
 
-    private @Nullable Channel upstream;
-    private OptionalLong clientEndedAt = OptionalLong.empty();
-    private boolean paused;
-    private boolean draining;
-    private boolean closed;
-
-    // What the current cycle of upstream reads has brought.
-    private int cycleBytes;
-    private boolean cycleSuppressed;
-    private boolean cycleForwarded;
-
-    private boolean upstreamUnflushed;
-
-    Relay(ClientConnection connection, Loop loop, StartupMessage startup) {
+    Relay(ClientConnection connection, RouteContext route, StartupMessage startup) {
         this.connection = connection;
-        this.client = connection.channel();
-        this.loop = loop;
+        this.route = route;
+        loop = route.loop();
+        client = connection.leg();
         InetAddress address = connection.address();
         session = new ProxySession(
-                loop.sessions(),
+                route.sessions(),
                 startup,
                 address,
-                loop.settings().passwordless().test(address),
+                route.settings().passwordless().test(address),
                 this);
-        client.attr(SESSION).set(session);
     }
 
-    ChannelHandler clientSide() {
-        return new ClientSide();
-    }
-
-    void connect() {
-        connect(loop.settings().upstreamTls().get());
+    void start() {
+        Connector connector = new Connector(route.upstream(), loop, session.startup());
+        Future<Connector.Reached> attempt = connector.result();
+        state = new Connecting(attempt);
+        attempt.addListener(done -> {
+            if (done.isSuccess()) {
+                join(attempt.getNow());
+            } else if (!done.isCancelled()) {
+                route.ledger().count(Measure.UPSTREAM_FAILURES).add(1, 0);
+                finish(connection.failed(route.upstream().unreachable(done.cause()), "upstream"));
+            }
+        });
+        client.handTo(this::wake);
+        connector.begin();
+        wake();
     }
 
     @Override
     public void toClient(ByteBuf bytes) {
-        cycleForwarded = true;
-        client.write(bytes, client.voidPromise());
+        client.send(bytes);
     }
 
     @Override
     public void toUpstream(ByteBuf bytes) {
-        upstreamUnflushed = true;
-        Channel channel = requireNonNull(upstream);
-        channel.write(bytes, channel.voidPromise());
+        ((Joined) state).cycle().upstream().send(bytes);
     }
 
-    private void connect(@Nullable UpstreamTls tls) {
-        Future<Channel> opening = loop.upstream().open(client.eventLoop(), tls);
-        opening.addListener(opened -> {
-            if (!opened.isSuccess()) {
-                unreachable(opened.cause());
-            } else if (closed) {
-                opening.getNow().close();
-            } else {
-                connected(opening.getNow(), tls != null && tls.optional());
+    @Override
+    public void timeOut(Refusal why) {
+        finish(connection.failed(why, "client"));
+    }
+
+    @Override
+    public void drain() {
+        wake();
+    }
+
+    @Override
+    public void cut() {
+        if (state instanceof Connecting) {
+            finish(connection.failed(shutdown(SqlState.CANNOT_CONNECT_NOW), "client"));
+        } else if (state instanceof Relaying || state instanceof HalfClosed) {
+            ReadCycle cycle = ((Joined) state).cycle();
+            connection.ends(CloseReason.SHUTDOWN);
+            enter(new Cancelling(
+                    cycle,
+                    new RepeatedCancel(route.upstream(), loop, cycle.upstreamAddress(), session),
+                    Deadline.after(loop, CANCEL_TIME, this::giveUpCancelling)));
+            wake();
+        }
+    }
+
+    @Override
+    public void abandon() {
+        if (state instanceof Joined joined) {
+            joined.cycle().upstream().reset();
+        }
+        enter(new Closed());
+        session.close(null);
+        connection.close();
+    }
+
+    @Override
+    public Optional<SessionIdentity> identity() {
+        return session.authenticated() ? Optional.of(session.identity()) : Optional.empty();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A state is replaced, never changed.
+    private void wake() {
+        try {
+            for (RelayState before = null; before != state; ) {
+                before = state;
+                step();
             }
-        });
+        } catch (SSLException | RuntimeException e) {
+            finish(connection.failed(e, "upstream"));
+        }
+        if (state instanceof Relaying relaying) {
+            settle(relaying.cycle());
+        } else if (state instanceof Joined joined) {
+            settle(joined.cycle());
+        } else if (state instanceof Connecting) {
+            client.settle();
+        }
     }
 
-    private void connected(Channel channel, boolean tlsOptional) {
-        upstream = channel;
-        SslHandler tls = channel.pipeline().get(SslHandler.class);
+    private void settle(ReadCycle cycle) {
+        client.settle();
+        cycle.upstream().settle();
+    }
+
+    private void step() throws SSLException {
+        if (state instanceof Relaying relaying) {
+            relay(relaying.cycle());
+        } else if (state instanceof Connecting) {
+            watchWaitingClient();
+        } else if (state instanceof HalfClosed half) {
+            readAnswers(half.cycle());
+            noticeGonePeer(half.cycle(), half.lastWord());
+        } else if (state instanceof Cancelling cancelling) {
+            awaitCancel(cancelling.cycle());
+        } else if (state instanceof ServerGone gone) {
+            emptyServer(gone);
+        } else if (state instanceof ClientGone gone) {
+            emptyClient(gone);
+        }
+    }
+
+    /** What the client sends now is kept for later. It is read only to see whether the client has left. */
+    private void watchWaitingClient() {
+        try {
+            if (client.readable() && client.unreadBytes() == 0) {
+                client.putBack(client.read(Budget.FLOOR));
+            }
+        } catch (SSLException e) {
+            connection.failed(e, "client");
+        }
+        if (client.broken()) {
+            abandon();
+        } else if (exhausted(client)) {
+            connection.ends(CloseReason.CLIENT);
+            connection.hurry(Linger.TIME);
+        }
+    }
+
+    private void join(Connector.Reached server) {
+        Tls own = client.tls();
+        Tls upstream = server.leg().tls();
         session.connected(
-                tls == null ? Legs.BINDABLE : connection.legsWith(tls.engine().getSession()));
-        boolean encrypted = tls != null;
-        if (!encrypted && connection.encrypted() && !loop.settings().upstream().local()) {
+                upstream == null
+                        ? Legs.BINDABLE
+                        : own == null
+                                ? Legs.PLAIN_CLIENT
+                                : own.showsCertificateOf(upstream) ? Legs.BINDABLE : Legs.OTHER_CERTIFICATE);
+        if (upstream != null) {
+            connection.grow(upstream.extraWeight());
+        } else if (own != null && !route.settings().upstream().local()) {
             LOG.warn(
                     "A client's TLS ends at the proxy: the leg to {} is clear text. Set upstream.tls.mode = require to forbid that.",
-                    loop.settings().upstream());
+                    route.settings().upstream());
         }
-        UpstreamSide side = new UpstreamSide();
-        Runnable retryInClear = () -> {
-            channel.pipeline().remove(side);
-            channel.close();
-            upstream = null;
-            connect(null);
-        };
-        channel.pipeline()
-                .addLast(new UpstreamGreeting(encrypted && tlsOptional ? retryInClear : null, this::unreachable), side);
-        channel.writeAndFlush(session.startup().encode());
+        Runnable wake = this::wake;
+        server.leg().handTo(wake);
+        enter(new Relaying(new ReadCycle(loop, session, client, server, wake)));
+        wake();
     }
 
-    private void unreachable(Throwable cause) {
-        if (!closed) {
-            loop.ledger().count(Measure.UPSTREAM_FAILURES).add(1, 0);
-            fail(loop.upstream().unreachable(cause), "upstream");
-        }
-    }
-
-    private void flushUpstream() {
-        if (upstreamUnflushed && upstream != null) {
-            upstreamUnflushed = false;
-            upstream.flush();
-            if (clientEndedAt.isPresent()) {
-                Sockets.closeOutput(upstream);
-            }
-        }
-    }
-
-    /** Each side is read only while the other can take more. */
-    private void adjustReading() {
-        if (!closed) {
-            client.config().setAutoRead(!session.holdsClientBytes() && (upstream == null || upstream.isWritable()));
-            if (upstream != null) {
-                upstream.config().setAutoRead(client.isWritable() && !paused);
-            }
-        }
-    }
-
-    private void pace() {
-        long pause = cycleBytes == 0
-                ? 0
-                : pacer.pauseAfter(
-                        session.statementNumber(), cycleSuppressed, cycleForwarded, cycleBytes, System.nanoTime());
-        if (pause > 0 && !paused) {
-            paused = true;
-            client.eventLoop().schedule(this::resume, pause, NANOSECONDS);
-        }
-    }
-
-    private void resume() {
-        paused = false;
-        adjustReading();
-    }
-
-    private void shutDown(boolean now) {
-        if (now || session.atRest()) {
-            fail(
-                    new Refusal(
-                            CloseReason.SHUTDOWN,
-                            SqlState.ADMIN_SHUTDOWN,
-                            "terminating connection because the proxy is shutting down"),
-                    "client");
-        }
-    }
-
-    private void fail(Throwable cause, String peer) {
-        if (!closed) {
-            close(connection.failed(cause, peer));
-        }
-    }
-
-    private void close(@Nullable Refusal refusal) {
-        if (closed) {
+    private void relay(ReadCycle cycle) throws SSLException {
+        readUpstream(cycle);
+        Refusal fault = readClient(cycle);
+        if (noticeGonePeer(cycle, fault)) {
             return;
         }
-        closed = true;
+        if (fault != null) {
+            halfClose(cycle, fault);
+        } else if (exhausted(client)) {
+            connection.ends(CloseReason.CLIENT);
+            session.clientEnded(loop.now());
+            halfClose(cycle, null);
+        } else if (route.admission().draining() && session.atRest()) {
+            // If the session only seems to be at rest, its answers still come first.
+            connection.ends(CloseReason.SHUTDOWN);
+            session.sayGoodbye();
+            halfClose(cycle, shutdown(SqlState.ADMIN_SHUTDOWN));
+        }
+    }
+
+    /** Returns what the client did wrong, if anything. What it sent before that has gone to the server. */
+    private @Nullable Refusal readClient(ReadCycle cycle) {
+        try {
+            cycle.readClient();
+            return null;
+        } catch (SSLException | ProtocolException e) {
+            return connection.failed(e, "client");
+        }
+    }
+
+    private void readUpstream(ReadCycle cycle) throws SSLException {
+        // The server must find out by its next write that the client is gone, so nothing is read for nobody.
+        if (!client.broken() || state instanceof Cancelling) {
+            cycle.readUpstream();
+            // A write that fails must be known before the next step is chosen.
+            client.flush();
+        }
+        if (session.authenticated()) {
+            connection.cancelDeadline();
+        }
+    }
+
+    /** The client's input is dropped, or a client that writes before it reads would never read. */
+    private void readAnswers(ReadCycle cycle) {
+        client.skipInput();
+        try {
+            readUpstream(cycle);
+        } catch (SSLException e) {
+            // OpenSSL answers an end without a close_notify with an alert, as it would have answered the client.
+            LOG.debug("TLS with the upstream ended with: {}", Causes.describe(e));
+        }
+    }
+
+    private void halfClose(ReadCycle cycle, @Nullable Refusal lastWord) {
+        cycle.upstream().endOutput();
+        enter(new HalfClosed(
+                cycle,
+                lastWord,
+                Deadline.onStall(loop, () -> session.awaitsAnswer() ? loop.now() : client.progress(), this::abandon)));
+    }
+
+    /** Moves on if a peer has gone, and returns whether one has. */
+    private boolean noticeGonePeer(ReadCycle cycle, @Nullable Refusal lastWord) {
+        Leg upstream = cycle.upstream();
+        if (client.broken()) {
+            connection.ends(CloseReason.CLIENT);
+            enter(new ClientGone(cycle, Deadline.onStall(loop, upstream::progress, this::abandon)));
+        } else if (upstream.hungUp() || upstream.broken()) {
+            connection.ends(session.terminated() ? CloseReason.CLIENT : CloseReason.UPSTREAM);
+            upstream.breakOutput();
+            enter(new ServerGone(cycle, lastWord, Deadline.onStall(loop, client::progress, this::stalled)));
+        }
+        return client.broken() || upstream.broken();
+    }
+
+    private void emptyServer(ServerGone gone) {
+        readAnswers(gone.cycle());
+        if (client.broken()) {
+            abandon();
+        } else if (exhausted(gone.cycle().upstream())) {
+            finishAfterServer(gone.lastWord());
+        }
+    }
+
+    private void emptyClient(ClientGone gone) {
+        Leg upstream = gone.cycle().upstream();
+        if (upstream.outputOpen() && (readClient(gone.cycle()) != null || exhausted(client))) {
+            upstream.endOutput();
+        }
+        if (upstream.readable() || upstream.hungUp() || upstream.broken()) {
+            // On a direct connection, the write of these bytes would have failed.
+            abandon();
+        } else if (!upstream.outputOpen() && !upstream.blocked()) {
+            gone.deadline().fixAt(RESET_DELAY);
+        }
+    }
+
+    private void awaitCancel(ReadCycle cycle) {
+        readAnswers(cycle);
+        Leg upstream = cycle.upstream();
+        if (exhausted(upstream)) {
+            finishAfterServer(shutdown(SqlState.ADMIN_SHUTDOWN));
+        } else if (upstream.outputOpen() && !session.answerComing()) {
+            // Not sooner, since a pooler would take it as a reason to drop the answer.
+            session.sayGoodbye();
+            upstream.endOutput();
+        }
+    }
+
+    private void giveUpCancelling() {
+        if (state instanceof Cancelling cancelling) {
+            LOG.warn(
+                    "The server did not answer a cancel in time. The statement of {} may still commit.",
+                    connection.address().getHostAddress());
+            cancelling.cycle().upstream().reset();
+            finish(null);
+        }
+    }
+
+    private void stalled() {
+        LOG.warn(
+                "Closed a connection from {}: the server had closed, and the client read nothing for {} s.",
+                connection.address().getHostAddress(),
+                Deadline.STALL.toSeconds());
+        abandon();
+    }
+
+    /** A client takes 57P01 to mean that its statement did not commit, so it gets that only if the server has said so. */
+    private void finishAfterServer(@Nullable Refusal lastWord) {
+        boolean unknown = lastWord != null && lastWord.reason() == CloseReason.SHUTDOWN && !session.outcomeKnown();
+        finish(unknown ? null : lastWord);
+    }
+
+    private void finish(@Nullable Refusal lastWord) {
+        if (state instanceof Closing || state instanceof Closed) {
+            return;
+        }
         connection.cancelDeadline();
-        boolean atRest = session.atRest();
-        session.close(refusal);
-        if (upstream != null) {
-            if (atRest && refusal != null) {
-                // Without a Terminate the server would log an unexpected end of file.
-                upstream.write(BackendMessages.frame(PgMessageType.TERMINATE_REQUEST, new byte[0]));
-            }
-            upstream.config().setAutoRead(true);
-            Sockets.closeSoon(upstream);
+        if (state instanceof Joined joined) {
+            joined.cycle().upstream().close();
         }
-        Sockets.closeGently(client);
+        Linger linger = new Linger(loop, client, this::abandon);
+        enter(new Closing(linger));
+        session.close(lastWord);
+        linger.begin();
     }
 
-    private final class ClientSide extends ChannelInboundHandlerAdapter {
-        @Override
-        public void channelRead(ChannelHandlerContext ctx, Object bytes) {
-            session.fromClient((ByteBuf) bytes, System.nanoTime());
-        }
-
-        @Override
-        public void channelReadComplete(ChannelHandlerContext ctx) {
-            flushUpstream();
-            adjustReading();
-        }
-
-        @Override
-        public void channelWritabilityChanged(ChannelHandlerContext ctx) {
-            if (client.isWritable()) {
-                adjustReading();
-            }
-        }
-
-        @Override
-        public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
-            if (event instanceof Shutdown shutdown) {
-                draining = true;
-                shutDown(shutdown == Shutdown.NOW);
-            } else if (event instanceof ChannelInputShutdownEvent && !closed && clientEndedAt.isEmpty()) {
-                connection.ends(CloseReason.CLIENT);
-                clientEndedAt = OptionalLong.of(System.nanoTime());
-                if (session.holdsClientBytes()) {
-                    return;
-                }
-                if (upstream != null && session.authenticated() && session.awaitsAnswer()) {
-                    Sockets.closeOutput(upstream);
-                } else {
-                    close(null);
-                }
-            }
-        }
-
-        @Override
-        public void channelInactive(ChannelHandlerContext ctx) {
-            close(null);
-        }
-
-        @Override
-        public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-            fail(cause, "client");
-        }
+    private void enter(RelayState next) {
+        RelayState left = state;
+        state = next;
+        left.leave();
     }
 
-    private final class UpstreamSide extends ChannelInboundHandlerAdapter {
-        private boolean deadlineMet;
-
-        @Override
-        public void channelRead(ChannelHandlerContext ctx, Object message) {
-            ByteBuf bytes = (ByteBuf) message;
-            cycleBytes += bytes.readableBytes();
-            cycleSuppressed |= session.fromUpstream(bytes, System.nanoTime()) > 0;
-        }
-
-        @Override
-        public void channelReadComplete(ChannelHandlerContext ctx) {
-            if (cycleForwarded) {
-                client.flush();
-            }
-            flushUpstream();
-            if (!deadlineMet && session.authenticated()) {
-                deadlineMet = true;
-                connection.cancelDeadline();
-            }
-            if (cycleSuppressed
-                    && clientEndedAt.isPresent()
-                    && System.nanoTime() - clientEndedAt.getAsLong() > ORPHAN_NANOS) {
-                close(null);
-            } else if (draining) {
-                shutDown(false);
-            }
-            pace();
-            adjustReading();
-            cycleBytes = 0;
-            cycleSuppressed = false;
-            cycleForwarded = false;
-        }
-
-        @Override
-        public void channelWritabilityChanged(ChannelHandlerContext ctx) {
-            if (ctx.channel().isWritable()) {
-                adjustReading();
-            }
-        }
-
-        @Override
-        public void channelInactive(ChannelHandlerContext ctx) {
-            connection.ends(closed || session.terminated() ? CloseReason.CLIENT : CloseReason.UPSTREAM);
-            close(null);
-        }
-
-        @Override
-        public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-            // After a failed write the server's last error is still to be read. A failed read closes the channel.
-            if (!(cause instanceof IOException)) {
-                fail(cause, "upstream");
-            }
-        }
+    private static Refusal shutdown(SqlState code) {
+        return new Refusal(CloseReason.SHUTDOWN, code, "terminating connection because the proxy is shutting down");
     }
 }

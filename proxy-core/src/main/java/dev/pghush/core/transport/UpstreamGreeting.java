@@ -2,23 +2,31 @@ package dev.pghush.core.transport;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.protocol.SqlState;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.util.concurrent.Promise;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
-import java.util.List;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
-/** Checks that the upstream's first answer is a frame, since a server in trouble, or another service, sends none. */
-final class UpstreamGreeting extends ByteToMessageDecoder {
+/**
+ * Looks at the upstream's first answer, and leaves it unread. It checks that this is a frame, since a server in trouble,
+ * or another service, sends none.
+ */
+final class UpstreamGreeting extends PacketReader {
+    /** What the answer is. */
+    enum Kind {
+        /** An error with which pg_hba.conf rejects the connection. */
+        REJECTION,
+        OTHER
+    }
+
     static final String NOT_POSTGRESQL = "it does not speak PostgreSQL's protocol";
 
     /** As in libpq: a first message that claims to be longer is really text. */
@@ -26,14 +34,11 @@ final class UpstreamGreeting extends ByteToMessageDecoder {
 
     private static final int MAX_TEXT = 1000;
 
-    private final @Nullable Runnable retryInClear;
-    private final Consumer<Throwable> failure;
-    private boolean abandoned;
+    private final Promise<Kind> result;
 
-    /** {@code retryInClear}, if set, runs in place of an error with which pg_hba.conf rejects the connection. */
-    UpstreamGreeting(@Nullable Runnable retryInClear, Consumer<Throwable> failure) {
-        this.retryInClear = retryInClear;
-        this.failure = failure;
+    UpstreamGreeting(Leg leg, Budget budget, Promise<Kind> result) {
+        super(leg, budget);
+        this.result = result;
     }
 
     /** Throws the text of an unframed error, once it has all come. */
@@ -47,11 +52,7 @@ final class UpstreamGreeting extends ByteToMessageDecoder {
     }
 
     @Override
-    protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) throws IOException {
-        if (abandoned) {
-            in.skipBytes(in.readableBytes());
-            return;
-        }
+    void read(ByteBuf in) throws IOException {
         if (in.readableBytes() < FrameScanner.HEADER) {
             return;
         }
@@ -66,31 +67,23 @@ final class UpstreamGreeting extends ByteToMessageDecoder {
                         && (type == PgMessageType.AUTHENTICATION_RESPONSE
                                 || type == PgMessageType.NEGOTIATE_PROTOCOL_RESPONSE))) {
             throw new IOException(NOT_POSTGRESQL);
-        } else if (!error || retryInClear == null) {
-            ctx.pipeline().remove(this);
+        } else if (!error) {
+            finish(() -> result.trySuccess(Kind.OTHER));
         } else if (in.readableBytes() > length) {
             Notice refusal = new NoticeView()
                     .wrap(in, in.readerIndex() + FrameScanner.HEADER, length - Integer.BYTES, length + 1, UTF_8);
-            if (SqlState.NOT_AUTHORIZED.code().equals(String.valueOf(refusal.text(Field.SQLSTATE)))) {
-                abandoned = true;
-                retryInClear.run();
-            } else {
-                ctx.pipeline().remove(this);
-            }
+            boolean rejected = SqlState.NOT_AUTHORIZED.code().equals(String.valueOf(refusal.text(Field.SQLSTATE)));
+            finish(() -> result.trySuccess(rejected ? Kind.REJECTION : Kind.OTHER));
         }
     }
 
     @Override
-    public void channelInactive(ChannelHandlerContext ctx) throws Exception {
-        exceptionCaught(ctx, new ClosedChannelException());
-        super.channelInactive(ctx);
+    void ended() {
+        failed(new ClosedChannelException());
     }
 
     @Override
-    public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
-        if (!abandoned) {
-            abandoned = true;
-            failure.accept(cause);
-        }
+    void failed(Exception cause) {
+        result.tryFailure(cause);
     }
 }

@@ -1,4 +1,7 @@
-/** The sockets: accepting, the handshakes, connecting, and relaying with back-pressure. */
+/**
+ * A connection's life: accepting, the handshakes, connecting, relaying and ending. A {@code ProxyRuntime} has routes, a
+ * {@code Route} has connections, and a connection that has become a session has a {@code Relay}.
+ */
 @NullMarked
 package dev.pghush.core.transport;
 

@@ -78,7 +78,7 @@ final class Faults implements AutoCloseable {
         }
         Machine.await("the port to close", () -> !Machine.listening(postgres.port()));
         try (Wire client = Wire.connect(proxy.port()).send(Wire.startup(0))) {
-            Soak.check(client.read().field('C').equals("08006"), "a client got no error while the database was down");
+            Soak.check(client.read().field('C').equals("57P03"), "a client got no error while the database was down");
         }
         // The old postmaster counts as running until the system has reaped it.
         Machine.await("the database to start", () -> {

@@ -14,6 +14,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -63,11 +65,17 @@ public record Settings(
     /** The HTTP routes. */
     public record Admin(Address.Tcp address, @Nullable Path tokenFile) {}
 
-    /** The bounds. */
-    public record Limits(int connections, Duration handshakeTimeout, int noticeInspect, int labelSets, int keys) {}
+    /** The bounds. {@code memory} is empty for {@code auto}. */
+    public record Limits(
+            int connections,
+            OptionalLong memory,
+            Duration handshakeTimeout,
+            int noticeInspect,
+            int labelSets,
+            int keys) {}
 
-    /** The event loops. A null transport is the best that there is. */
-    public record Network(@Nullable Transport transport, int threads) {}
+    /** The event loops. A null transport is the best that there is, and {@code threads} is empty for {@code auto}. */
+    public record Network(@Nullable Transport transport, OptionalInt threads) {}
 
     /** What follows SIGTERM. */
     public record Shutdown(Duration delay, Duration drainTimeout) {}

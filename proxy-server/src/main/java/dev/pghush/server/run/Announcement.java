@@ -1,5 +1,8 @@
 package dev.pghush.server.run;
 
+import dev.pghush.core.count.Figures;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.ProxyServer;
 import dev.pghush.rules.Mode;
@@ -35,10 +38,24 @@ final class Announcement {
             LOG.warn(
                     "Any client of the load balancer gets in where the server asks for no password. Set auth.passwordless-clients.");
         }
-        if (proxy.sessionLimit() < settings.limits().connections()) {
-            LOG.info(
-                    "The limit on open files leaves room for {} sessions; raise it (ulimit -n) to reach limits.connections.",
-                    proxy.sessionLimit());
+    }
+
+    static void memory(Settings settings, Memory memory, Budget budget, int loops, int sessions) {
+        Settings.Limits limits = settings.limits();
+        LOG.info(
+                "With {} MiB of memory: {}, {} MiB for buffers, and room for {}{}",
+                memory.process() >> 20,
+                Figures.counted(loops, "event loop"),
+                budget.limit() >> 20,
+                Figures.counted(sessions, "session"),
+                sessions < limits.connections() ? " (limits.connections needs more memory or a higher ulimit -n)" : "");
+        if (budget.limit() < limits.memory().orElse(0)) {
+            LOG.warn(
+                    "limits.memory is more than this process can spare, so it is lowered. Give the process more memory.");
+        }
+        int head = memory.noticeHead(limits.noticeInspect(), loops);
+        if (head < limits.noticeInspect()) {
+            LOG.warn("limits.notice-inspect is lowered to {} KiB, to fit the memory.", head >> 10);
         }
     }
 

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
@@ -58,26 +60,28 @@ public final class Pghush implements AutoCloseable {
         CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(books, version()));
         reloader = new Reloader(source);
         Settings settings = reloader.settings();
+        Memory memory = Memory.ofThisProcess();
+        int loops = settings.network()
+                .threads()
+                .orElse(memory.loops(Runtime.getRuntime().availableProcessors()));
         Tail tail = new Tail();
         Attribution attribution = new Attribution(
-                settings.skipFunctions(),
-                books,
-                settings.limits().labelSets(),
-                settings.network().threads());
+                settings.skipFunctions(), books, settings.limits().labelSets(), loops);
         RuleEngine engine = new RuleEngine(
                 settings.rules(),
                 settings.limits().keys(),
                 books,
                 settings.attribution() ? List.of(attribution, tail) : List.of(tail));
         Transport transport = transport(settings.network().transport());
-        ProxySettings proxySettings = proxySettings(settings, transport);
+        Budget budget = new Budget(memory.buffers(settings.limits().memory()));
+        ProxySettings proxySettings = proxySettings(settings, transport, loops);
         Metrics metrics = loading.join();
         try {
-            proxy = new ProxyServer(proxySettings, engine, books, metrics::connected);
+            proxy = new ProxyServer(proxySettings, engine, books, metrics::connected, budget);
         } catch (IOException e) {
             throw new IOException(e.getMessage() + "; choose another address with --listen or listen.address", e);
         }
-        gauges(metrics);
+        gauges(metrics, budget);
         Routes routes = new Routes(
                 metrics,
                 new Report(proxy, books, attribution, reloader::settings),
@@ -97,6 +101,7 @@ public final class Pghush implements AutoCloseable {
             throw new IOException(e.getMessage() + "; choose another address with --admin or admin.address", e);
         }
         Announcement.addresses(settings, proxy, admin.address());
+        Announcement.memory(settings, memory, budget, loops, proxy.sessionLimit());
         Announcement.rules(settings);
     }
 
@@ -142,7 +147,7 @@ public final class Pghush implements AutoCloseable {
         admin.close();
     }
 
-    private ProxySettings proxySettings(Settings settings, Transport transport) {
+    private ProxySettings proxySettings(Settings settings, Transport transport, int loops) {
         Settings.Limits limits = settings.limits();
         return new ProxySettings(
                 settings.listen().address(),
@@ -158,10 +163,12 @@ public final class Pghush implements AutoCloseable {
                 limits.noticeInspect(),
                 limits.labelSets(),
                 transport,
-                settings.network().threads());
+                loops);
     }
 
-    private void gauges(Metrics metrics) {
+    private void gauges(Metrics metrics, Budget budget) {
+        metrics.gauge("pghush.buffered.bytes", "Bytes that are kept for sessions", budget::used);
+        metrics.gauge("pghush.buffered.limit.bytes", "How many bytes may be kept for sessions", budget::limit);
         metrics.gauge("pghush.sessions.active", "Open sessions", proxy::sessions);
         metrics.gauge("pghush.sessions.limit", "How many sessions there may be", proxy::sessionLimit);
         expiry(

@@ -1,0 +1,25 @@
+package dev.pghush.core.internal.socket;
+
+import io.netty.channel.EventLoop;
+import java.io.IOException;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A listening socket. It is {@link Socket#READABLE} while a connection waits, and otherwise behaves as a socket. */
+public interface Listener {
+    /** See {@link Socket#watch}. */
+    void watch(EventLoop loop, IntConsumer events);
+
+    /** See {@link Socket#want}. */
+    void want(boolean readable, boolean writable);
+
+    /** The next connection, which any loop may watch, or null if none waits. */
+    @Nullable
+    Socket accept() throws IOException;
+
+    /** The TCP port. A Unix socket has none. */
+    int port();
+
+    /** Stops listening. */
+    void close();
+}

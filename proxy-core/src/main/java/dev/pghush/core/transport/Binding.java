@@ -1,0 +1,61 @@
+package dev.pghush.core.transport;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+
+/** What is done around binding an address, whatever kind of listener gets it. */
+final class Binding {
+    /** Makes a listener. */
+    interface Binder<T> {
+        T bind(SocketAddress address) throws IOException;
+    }
+
+    private Binding() {}
+
+    /**
+     * Binds a listener.
+     *
+     * @throws IOException with a sentence that gives the cause
+     */
+    static <T> T bind(Address address, Binder<T> binder) throws IOException {
+        try {
+            if (address instanceof Address.Tcp tcp) {
+                return binder.bind(new InetSocketAddress(InetAddress.getByName(tcp.host()), tcp.port()));
+            }
+            Path path = ((Address.Unix) address).path();
+            removeStale(path);
+            T listener = binder.bind(UnixDomainSocketAddress.of(path));
+            // As with PostgreSQL's own socket, the directory decides who may connect.
+            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxrwxrwx"));
+            return listener;
+        } catch (IOException e) {
+            throw new IOException("cannot listen on " + address + ": " + Causes.describe(e), e);
+        }
+    }
+
+    /** The native transports delete whatever is at the path, so first make sure that it is a socket nobody serves. */
+    private static void removeStale(Path path) throws IOException {
+        if (!Files.exists(path)) {
+            return;
+        }
+        if (!Files.readAttributes(path, BasicFileAttributes.class).isOther()) {
+            throw new IOException("a file that is no socket is in the way");
+        }
+        try {
+            SocketChannel.open(UnixDomainSocketAddress.of(path)).close();
+        } catch (ConnectException stale) {
+            Files.delete(path);
+            return;
+        }
+        throw new IOException("Address already in use");
+    }
+}

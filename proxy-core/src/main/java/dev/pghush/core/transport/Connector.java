@@ -1,0 +1,96 @@
+package dev.pghush.core.transport;
+
+import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.tls.UpstreamTls;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.Promise;
+import java.net.SocketAddress;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/** Gets a session its server: it tries the upstream's addresses in turn, sends the start-up packet, and sees the answer. */
+final class Connector {
+    /** A server that has answered. Its answer is still unread. */
+    record Reached(Leg leg, SocketAddress address) {}
+
+    private final Upstream upstream;
+    private final Loop loop;
+    private final StartupMessage startup;
+    private final Promise<Reached> result;
+    private final long began;
+
+    Connector(Upstream upstream, Loop loop, StartupMessage startup) {
+        this.upstream = upstream;
+        this.loop = loop;
+        this.startup = startup;
+        result = loop.executor().newPromise();
+        began = loop.now();
+    }
+
+    /** The outcome. Cancelling it closes what has been opened. */
+    Future<Reached> result() {
+        return result;
+    }
+
+    void begin() {
+        ProxySettings settings = upstream.settings();
+        Steps.then(
+                result,
+                upstream.resolve(loop, settings.connectTimeout()),
+                addresses ->
+                        tryNext(addresses.iterator(), settings.upstreamTls().get()),
+                result::setFailure);
+    }
+
+    private void tryNext(Iterator<SocketAddress> addresses, @Nullable UpstreamTls tls) {
+        SocketAddress address = addresses.next();
+        Steps.then(
+                result,
+                open(address, tls),
+                leg -> {
+                    upstream.connected(loop.now() - began);
+                    greet(leg, address, tls != null && tls.optional());
+                },
+                cause -> {
+                    if (addresses.hasNext()) {
+                        tryNext(addresses, tls);
+                    } else {
+                        result.setFailure(cause);
+                    }
+                });
+    }
+
+    private void greet(Leg leg, SocketAddress address, boolean tlsOptional) {
+        Promise<UpstreamGreeting.Kind> answer = loop.executor().newPromise();
+        answer.addListener(done -> {
+            if (!done.isSuccess()) {
+                leg.close();
+            }
+        });
+        Steps.then(
+                result,
+                answer,
+                kind -> {
+                    if (kind == UpstreamGreeting.Kind.REJECTION && tlsOptional && leg.tls() != null) {
+                        leg.close();
+                        upstream.fellToClear("the server rejects a user with TLS");
+                        Steps.then(
+                                result, open(address, null), clear -> greet(clear, address, false), result::setFailure);
+                        return;
+                    }
+                    if (leg.tls() != null) {
+                        upstream.encrypted();
+                    }
+                    result.setSuccess(new Reached(leg, address));
+                },
+                result::setFailure);
+        leg.send(startup.encode());
+        new UpstreamGreeting(leg, loop.budget(), answer).begin();
+    }
+
+    private Future<Leg> open(SocketAddress address, @Nullable UpstreamTls tls) {
+        return upstream.open(loop, address, tls, upstream.settings().connectTimeout());
+    }
+}

@@ -1,0 +1,63 @@
+package dev.pghush.core.transport;
+
+import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.Tls;
+import java.time.Duration;
+
+/**
+ * Closes a client's leg without losing its last bytes. Closing a socket with unread input resets it, which can destroy
+ * what is on its way. So this hands the bytes over, ends the output, and drops input until the client closes too.
+ */
+final class Linger {
+    /** How long a client that has been sent everything has to close. */
+    static final Duration TIME = Duration.ofSeconds(2);
+
+    private final Leg leg;
+    private final Runnable close;
+    private final Deadline deadline;
+
+    /** {@code close} must close the leg. */
+    Linger(Loop loop, Leg leg, Runnable close) {
+        this.leg = leg;
+        this.close = close;
+        this.deadline = Deadline.onStall(loop, leg::progress, close);
+    }
+
+    void begin() {
+        leg.flush();
+        if (leg.broken()) {
+            finish();
+            return;
+        }
+        Tls tls = leg.tls();
+        if (tls != null && tls.established()) {
+            tls.sayGoodbye();
+        }
+        leg.endOutput();
+        leg.handTo(this::wake);
+        wake();
+    }
+
+    /** Gives up, for a caller that closes the leg itself. */
+    void stop() {
+        deadline.cancel();
+    }
+
+    private void wake() {
+        leg.skipInput();
+        if (!leg.blocked() && leg.inputEnded()) {
+            finish();
+            return;
+        }
+        if (!leg.blocked()) {
+            deadline.fixAt(TIME);
+        }
+        leg.settle();
+    }
+
+    private void finish() {
+        stop();
+        close.run();
+    }
+}

@@ -1,0 +1,45 @@
+package dev.pghush.core.transport;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.protocol.StartupPacket;
+import dev.pghush.core.session.ProxySession;
+import io.netty.util.concurrent.Future;
+import java.net.SocketAddress;
+
+/** Cancels a session's statement until it is stopped. One request may fall between two statements, or be caught. */
+final class RepeatedCancel {
+    private static final long GAP_NANOS = MILLISECONDS.toNanos(100);
+
+    private final Upstream upstream;
+    private final Loop loop;
+    private final SocketAddress address;
+    private final ProxySession session;
+
+    /** The request that is under way, or the timer for the next. */
+    private Future<?> pending;
+
+    RepeatedCancel(Upstream upstream, Loop loop, SocketAddress address, ProxySession session) {
+        this.upstream = upstream;
+        this.loop = loop;
+        this.address = address;
+        this.session = session;
+        // A session that seems idle leaves by itself before the first request is due.
+        pending = loop.after(session.awaitsAnswer() ? 0 : GAP_NANOS, this::send);
+    }
+
+    void stop() {
+        pending.cancel(false);
+    }
+
+    private void send() {
+        StartupPacket.Cancel request = session.cancelRequest();
+        pending = request == null ? loop.executor().newSucceededFuture(null) : upstream.cancel(loop, address, request);
+        pending.addListener(landed -> {
+            if (!landed.isCancelled()) {
+                pending = loop.after(GAP_NANOS, this::send);
+            }
+        });
+    }
+}
