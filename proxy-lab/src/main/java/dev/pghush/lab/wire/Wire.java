@@ -3,15 +3,21 @@ package dev.pghush.lab.wire;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
+import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.SSLSocketFactory;
 
 /** One end of a connection. Texts stand for bytes, one char for each. */
 public final class Wire implements AutoCloseable {
@@ -19,12 +25,21 @@ public final class Wire implements AutoCloseable {
     public static final String SSL_REQUEST = Frame.int32(8) + Frame.int32(80877103);
 
     private final Socket socket;
+
+    /** The socket beneath TLS, or else the same one. */
+    private final Socket tcp;
+
     private final DataInputStream in;
     private String cancelKey = "";
 
     /** Wraps a socket. A read fails after a minute of silence. */
     public Wire(Socket socket) throws IOException {
+        this(socket, socket);
+    }
+
+    private Wire(Socket socket, Socket tcp) throws IOException {
         this.socket = socket;
+        this.tcp = tcp;
         socket.setTcpNoDelay(true);
         socket.setSoTimeout(60_000);
         in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
@@ -33,6 +48,24 @@ public final class Wire implements AutoCloseable {
     /** Connects to a loopback port. */
     public static Wire connect(int port) throws IOException {
         return new Wire(new Socket(InetAddress.getLoopbackAddress(), port));
+    }
+
+    /** Connects to a loopback port with so small a window that a slow reader soon holds up its sender. */
+    public static Wire connectNarrow(int port) throws IOException {
+        Socket socket = new Socket();
+        socket.setReceiveBufferSize(16 * 1024);
+        socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
+        return new Wire(socket);
+    }
+
+    /** Asks for TLS and shakes hands, with any certificate. */
+    public Wire secure() throws IOException {
+        if (!send(SSL_REQUEST).bytes(1).equals("S")) {
+            throw new IOException("TLS was refused");
+        }
+        SSLSocket secured = (SSLSocket) Trusting.SOCKETS.createSocket(socket, "localhost", socket.getPort(), true);
+        secured.startHandshake();
+        return new Wire(secured, socket);
     }
 
     /** Connects and logs in without a password, as postgres unless the parameters, keys and values in turn, say otherwise. */
@@ -122,8 +155,13 @@ public final class Wire implements AutoCloseable {
 
     /** Closes with a reset, as a killed client does. */
     public void reset() throws IOException {
-        socket.setSoLinger(true, 0);
-        close();
+        tcp.setSoLinger(true, 0);
+        tcp.close();
+    }
+
+    /** The socket beneath TLS. Closing it says no goodbye, as when a process exits. */
+    public Socket tcp() {
+        return tcp;
     }
 
     /** The socket. */
@@ -134,5 +172,20 @@ public final class Wire implements AutoCloseable {
     @Override
     public void close() throws IOException {
         socket.close();
+    }
+
+    /** It is made at the first use, which takes a moment. */
+    private static final class Trusting {
+        static final SSLSocketFactory SOCKETS = sockets();
+
+        private static SSLSocketFactory sockets() {
+            try {
+                SSLContext context = SSLContext.getInstance("TLS");
+                context.init(null, InsecureTrustManagerFactory.INSTANCE.getTrustManagers(), null);
+                return context.getSocketFactory();
+            } catch (GeneralSecurityException e) {
+                throw new IllegalStateException(e);
+            }
+        }
     }
 }
