@@ -21,6 +21,7 @@ public final class Lab {
     /** Runs a command. Exiting cleans up whatever it started. */
     public static void main(String[] args) {
         System.exit(new CommandLine(new Lab())
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (!Cleanup.exiting()) {
                         System.err.println("pghush: " + requireNonNullElse(failure.getMessage(), failure));

@@ -161,6 +161,12 @@ public final class Child implements AutoCloseable {
         return Long.parseLong(kibibytes) * 1024;
     }
 
+    /** The part of its resident memory that no file backs, which is what a container's limit cannot reclaim. */
+    public long anonymousBytes() throws IOException {
+        String status = Files.readString(Path.of("/proc/" + pid() + "/status"));
+        return 1024 * Long.parseLong(status.replaceFirst("(?s).*RssAnon:\\s*(\\d+).*", "$1"));
+    }
+
     @Override
     public void close() {
         cleanup.close();

@@ -8,10 +8,12 @@ import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.ProxyProcess;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** Shows that the proxy holds. Every step has a fixed size and every wait a deadline. */
 @Command(name = "soak", description = "Put the proxy through load, faults and bad input, beside a checked workload.")
@@ -21,19 +23,35 @@ public final class Soak implements Callable<Integer> {
     @Option(names = "--short", description = "Run about a tenth of it.")
     boolean brief;
 
+    @Parameters(paramLabel = "PART", description = "scale, faults or pod (default: all).")
+    List<Part> parts = List.of(Part.values());
+
+    enum Part {
+        SCALE,
+        FAULTS,
+        POD
+    }
+
     @Override
     public Integer call() throws IOException, SQLException {
         CompletableFuture.delayedExecutor(MAX_MINUTES, MINUTES).execute(() -> {
             System.err.println("pghush: the soak did not end within " + MAX_MINUTES + " minutes");
             System.exit(1);
         });
-        try (Postgres postgres = new Postgres()) {
-            try (Scale scale = new Scale(postgres, brief ? 10 : 1)) {
+        if (parts.contains(Part.SCALE)) {
+            try (Postgres postgres = new Postgres();
+                    Scale scale = new Scale(postgres, brief ? 10 : 1)) {
                 scale.run();
             }
-            try (Faults faults = new Faults(postgres, brief ? 1 : 10)) {
+        }
+        if (parts.contains(Part.FAULTS)) {
+            try (Postgres postgres = new Postgres();
+                    Faults faults = new Faults(postgres, brief ? 1 : 10)) {
                 faults.run();
             }
+        }
+        if (parts.contains(Part.POD)) {
+            Pod.soak(brief);
         }
         System.out.println(
                 "After each step a new connection worked, the books balanced, and no checked answer was wrong.");
