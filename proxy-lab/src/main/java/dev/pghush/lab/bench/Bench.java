@@ -124,7 +124,7 @@ public final class Bench implements Callable<Integer> {
                 Workloads.Workload select = workloads.named("select");
                 for (Route route : Stream.concat(
                                 Stream.of(subject(postgres, select)),
-                                select.rivals().stream().skip(1))
+                                workloads.peers().stream().skip(1))
                         .toList()) {
                     footprints.add(Footprint.measure(route, select.loads().get(0)));
                 }

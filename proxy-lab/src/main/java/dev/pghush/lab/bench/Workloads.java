@@ -43,7 +43,11 @@ final class Workloads {
     Workload named(String name) throws IOException {
         String drop = ProxyProcess.DROP_ALL;
         return switch (name) {
-            case "select" -> new Workload(List.of(loads.select(name, 10, false)), "", peers());
+            case "select" ->
+                new Workload(
+                        List.of(loads.select(name, 10, false)),
+                        "",
+                        Stream.concat(peers().stream(), unpooled()).toList());
             case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers());
             case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers());
             case "dblink" ->
@@ -99,6 +103,13 @@ final class Workloads {
                         Stream.of(Route.direct(postgres.port())),
                         peers.filter(peer -> Machine.find(peer.name()).isPresent()))
                 .toList();
+    }
+
+    /** PgBouncer keeps its backends warm from run to run. This one gives each client a new backend, as pghush must. */
+    private Stream<Route> unpooled() {
+        return Machine.find("pgbouncer").stream()
+                .map(installed -> Route.peer(
+                        "pgbouncer, new backends", () -> Peer.pgbouncer(postgres.port(), "server_lifetime = 0")));
     }
 
     private Route variant(String name, String settings) {
