@@ -8,7 +8,6 @@ import dev.pghush.core.policy.SessionIdentity;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 
@@ -30,7 +29,7 @@ public final class ProxyServer implements AutoCloseable {
                 policy,
                 books,
                 connectNanos,
-                new Budget(Memory.ofThisProcess().buffers(OptionalLong.empty())));
+                new Budget(Memory.ofThisProcess().buffers(0)));
     }
 
     /** Starts to listen, within a given budget. This form is for pghush's own program, and no API. */

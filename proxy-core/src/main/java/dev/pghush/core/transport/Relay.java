@@ -146,18 +146,12 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         } catch (SSLException | RuntimeException e) {
             finish(connection.failed(e, "upstream"));
         }
-        if (state instanceof Relaying relaying) {
-            settle(relaying.cycle());
-        } else if (state instanceof Joined joined) {
-            settle(joined.cycle());
+        if (state instanceof Joined joined) {
+            client.settle();
+            joined.cycle().upstream().settle();
         } else if (state instanceof Connecting) {
             client.settle();
         }
-    }
-
-    private void settle(ReadCycle cycle) {
-        client.settle();
-        cycle.upstream().settle();
     }
 
     private void step() throws SSLException {

@@ -14,8 +14,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -65,17 +63,17 @@ public record Settings(
     /** The HTTP routes. */
     public record Admin(Address.Tcp address, @Nullable Path tokenFile) {}
 
-    /** The bounds. {@code memory} is empty for {@code auto}. */
+    /** The bounds. {@code memory} is 0 for {@code auto}. */
     public record Limits(
             int connections,
-            OptionalLong memory,
+            long memory,
             Duration handshakeTimeout,
             int noticeInspect,
             int labelSets,
             int keys) {}
 
-    /** The event loops. A null transport is the best that there is, and {@code threads} is empty for {@code auto}. */
-    public record Network(@Nullable Transport transport, OptionalInt threads) {}
+    /** The event loops. A null transport is the best that there is, and {@code threads} is 0 for {@code auto}. */
+    public record Network(@Nullable Transport transport, int threads) {}
 
     /** What follows SIGTERM. */
     public record Shutdown(Duration delay, Duration drainTimeout) {}

@@ -17,8 +17,6 @@ import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -151,31 +149,28 @@ final class SettingsReader {
     private static Settings.Limits limits(Block limits) {
         return new Settings.Limits(
                 limits.get("connections", text -> Units.count(text, 1, 1_000_000), 10_000),
-                limits.get("memory", SettingsReader::memory, OptionalLong.empty()),
+                limits.get("memory", SettingsReader::memory, 0L),
                 limits.get("handshake-timeout", Units::positiveDuration, Duration.ofSeconds(60)),
                 limits.get("notice-inspect", text -> Units.size(text, 256, 16 << 20), 64 << 10),
                 limits.get("label-sets", text -> Units.count(text, 0, 100_000), 200),
                 limits.get("keys", text -> Units.count(text, 1, 10_000_000), 10_000));
     }
 
-    private static OptionalLong memory(String text) {
+    private static Long memory(String text) {
         if (auto(text)) {
-            return OptionalLong.empty();
+            return 0L;
         }
         long bytes = Units.size(text);
         if (bytes < Memory.MIN_BUFFERS) {
             throw new IllegalArgumentException("expected auto, or a size of 1MiB or more");
         }
-        return OptionalLong.of(bytes);
+        return bytes;
     }
 
     private static Settings.Network network(Block network) {
         return new Settings.Network(
                 autoOr(network, "transport", Transport.class).orElse(null),
-                network.get(
-                        "threads",
-                        text -> auto(text) ? OptionalInt.empty() : OptionalInt.of(Units.count(text, 1, MAX_THREADS)),
-                        OptionalInt.empty()));
+                network.get("threads", text -> auto(text) ? 0 : Units.count(text, 1, MAX_THREADS), 0));
     }
 
     private static <E extends Enum<E>> Optional<E> autoOr(Block block, String key, Class<E> type) {

@@ -49,7 +49,7 @@ final class Announcement {
                 budget.limit() >> 20,
                 Figures.counted(sessions, "session"),
                 sessions < limits.connections() ? " (limits.connections needs more memory or a higher ulimit -n)" : "");
-        if (budget.limit() < limits.memory().orElse(0)) {
+        if (budget.limit() < limits.memory()) {
             LOG.warn(
                     "limits.memory is more than this process can spare, so it is lowered. Give the process more memory.");
         }

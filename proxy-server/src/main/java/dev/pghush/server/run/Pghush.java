@@ -61,9 +61,8 @@ public final class Pghush implements AutoCloseable {
         reloader = new Reloader(source);
         Settings settings = reloader.settings();
         Memory memory = Memory.ofThisProcess();
-        int loops = settings.network()
-                .threads()
-                .orElse(memory.loops(Runtime.getRuntime().availableProcessors()));
+        int threads = settings.network().threads();
+        int loops = threads > 0 ? threads : memory.loops(Runtime.getRuntime().availableProcessors());
         Tail tail = new Tail();
         Attribution attribution = new Attribution(
                 settings.skipFunctions(), books, settings.limits().labelSets(), loops);

@@ -3,7 +3,6 @@ package dev.pghush.core.internal.memory;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
-import java.util.OptionalLong;
 
 /**
  * What the process was given, and the share of each part of the relay. docs/limits.md has the sum for a small pod.
@@ -43,11 +42,11 @@ public record Memory(long process, long heap) {
         return (int) Math.max(1, Math.min(Math.min(MAX_LOOPS, cores / 2), process / MEMORY_FOR_EACH_LOOP));
     }
 
-    /** The size of the {@link Budget}. A wish is met as far as the memory allows. */
-    public long buffers(OptionalLong wanted) {
+    /** The size of the {@link Budget}. A wish, which is 0 if there is none, is met as far as the memory allows. */
+    public long buffers(long wanted) {
         return Math.max(
                 MIN_BUFFERS,
-                wanted.isPresent() ? Math.min(wanted.getAsLong(), heap / 3) : Math.min(AMPLE_BUFFERS, heap / 5));
+                wanted > 0 ? Math.min(wanted, heap / 3) : Math.min(AMPLE_BUFFERS, heap / 5));
     }
 
     /** What all connections together may weigh, beside a budget of this size. */

@@ -2,7 +2,6 @@ package dev.pghush.core.internal.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.OptionalLong;
 import org.junit.jupiter.api.Test;
 
 class MemoryTest {
@@ -20,9 +19,9 @@ class MemoryTest {
 
     @Test
     void aWishIsMetOnlyAsFarAsTheMemoryAllows() {
-        assertThat(POD.buffers(OptionalLong.of(2 * MIB))).isEqualTo(2 * MIB);
-        assertThat(POD.buffers(OptionalLong.of(1024 * MIB))).isEqualTo(14 * MIB);
-        assertThat(SERVER.buffers(OptionalLong.of(1024 * MIB))).isEqualTo(1024 * MIB);
+        assertThat(POD.buffers(2 * MIB)).isEqualTo(2 * MIB);
+        assertThat(POD.buffers(1024 * MIB)).isEqualTo(14 * MIB);
+        assertThat(SERVER.buffers(1024 * MIB)).isEqualTo(1024 * MIB);
         assertThat(POD.noticeHead(16 << 20, 3)).isLessThan(256 << 10);
         assertThat(SERVER.noticeHead(16 << 20, 3)).isEqualTo(16 << 20);
     }
