@@ -14,7 +14,8 @@ import java.util.stream.Stream;
 
 /** Counts, sizes and durations. */
 public final class Units {
-    static final String NUMBER = "([0-9]{1,15}(?:\\.[0-9]{1,9})?)";
+    /** With an exponent too, since Helm writes a million as 1e+06. */
+    static final String NUMBER = "([0-9]{1,15}(?:\\.[0-9]{1,15})?(?:[eE][-+]?[0-9]{1,2})?)";
 
     private static final Pattern GROUPED = Pattern.compile("[0-9]{1,3}(_[0-9]{3}){1,4}");
     private static final Pattern QUANTITY = Pattern.compile(NUMBER + " *([a-z]*)");
@@ -26,10 +27,11 @@ public final class Units {
     /** A whole number within bounds. */
     public static int count(String text, int min, int max) {
         String digits = GROUPED.matcher(text.strip()).matches() ? text.strip().replace("_", "") : text.strip();
-        if (!digits.matches("[0-9]{1,15}") || Long.parseLong(digits) < min || Long.parseLong(digits) > max) {
+        double number = digits.matches(NUMBER) ? Double.parseDouble(digits) : Double.NaN;
+        if (number != Math.rint(number) || number < min || number > max) {
             throw new IllegalArgumentException("expected a whole number from " + min + " to " + max);
         }
-        return Integer.parseInt(digits);
+        return (int) number;
     }
 
     /** A size in bytes. As in postgresql.conf, a kB is 1024 bytes. */
@@ -37,7 +39,7 @@ public final class Units {
         Matcher parts = QUANTITY.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (parts.matches()) {
             double bytes = Double.parseDouble(parts.group(1)) * bytesIn(parts.group(2));
-            if (bytes >= 1 && bytes <= MAX_SIZE && (bytesIn(parts.group(2)) > 1 || !text.contains("."))) {
+            if (bytes >= 1 && bytes <= MAX_SIZE && (bytesIn(parts.group(2)) > 1 || bytes == Math.rint(bytes))) {
                 return (long) bytes;
             }
         }
@@ -71,7 +73,7 @@ public final class Units {
         Matcher parts = QUANTITY.matcher(text.strip().toLowerCase(Locale.ROOT));
         if (parts.matches()) {
             double nanos = Double.parseDouble(parts.group(1)) * nanosIn(parts.group(2));
-            if (text.strip().equals("0") || (nanosIn(parts.group(2)) > 0 && nanos <= MAX_DURATION.toNanos())) {
+            if (text.strip().matches("0(\\.0+)?") || (nanosIn(parts.group(2)) > 0 && nanos <= MAX_DURATION.toNanos())) {
                 return Duration.ofNanos((long) nanos);
             }
         }
