@@ -140,7 +140,7 @@ class ProtocolIT extends Rig {
     @Test
     void oddNoticesAreMatchedOnWhatTheyHaveAndForwardedUnchanged() throws Exception {
         List<Frame> kept = List.of(
-                new Frame('N', "Monly a message\0\0"),
+                new Frame('N', "Ma message and a hint\0Hno more\0\0"),
                 new Frame('N', ""),
                 new Frame('N', "zunknown\0SHINWEIS\0M\377\376"),
                 Frame.READY);

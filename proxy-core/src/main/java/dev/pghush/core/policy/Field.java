@@ -5,7 +5,11 @@ public enum Field {
     SQLSTATE('C'),
     MESSAGE('M'),
     DETAIL('D'),
-    CONTEXT('W');
+    CONTEXT('W'),
+    /** The file of the server's source that sent it. */
+    FILE('F'),
+    /** The line in that file. */
+    LINE('L');
 
     private final char code;
 

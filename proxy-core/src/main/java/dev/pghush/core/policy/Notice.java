@@ -25,4 +25,11 @@ public interface Notice {
      * having one digit for another.
      */
     long likeness();
+
+    /** A hash that is quick to get. Notices that share it have the same severity, SQLSTATE, CONTEXT, file and line. */
+    default long place() {
+        long hash = Hash.add(Hash.add(Hash.EMPTY, severity().ordinal()), source().ordinal());
+        hash = Hash.add(Hash.add(hash, text(Field.SQLSTATE)), text(Field.CONTEXT));
+        return Hash.add(Hash.add(hash, text(Field.FILE)), text(Field.LINE));
+    }
 }

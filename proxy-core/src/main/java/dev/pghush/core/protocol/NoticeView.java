@@ -50,6 +50,9 @@ public final class NoticeView implements Notice {
     private CharsetDecoder decoder = lenient(UTF_8);
     private Severity severity = Severity.OTHER;
 
+    /** What {@link #place} gives, or 0 until it is asked for. */
+    private long place;
+
     /** Views the notice whose body starts at {@code index}, of which {@code seen} bytes are there. */
     public NoticeView wrap(ByteBuf bytes, int index, int seen, int wireBytes, Charset charset) {
         if (body.length < seen + Long.BYTES) {
@@ -65,7 +68,8 @@ public final class NoticeView implements Notice {
         }
         findFields();
         int level = indexIn(LEVEL_NAMES, has('V') ? 'V' : 'S');
-        severity = level < 0 ? Severity.OTHER : LEVELS[level];
+        severity = level >= 0 ? LEVELS[level] : onlyMessage() ? Severity.NOTICE : Severity.OTHER;
+        place = 0;
         return this;
     }
 
@@ -77,7 +81,7 @@ public final class NoticeView implements Notice {
     @Override
     public Source source() {
         if (!has('R') || (!whole() && ends['R' - 'A'] == seen)) {
-            return severity == Severity.WARNING ? Source.SERVER : Source.UNKNOWN;
+            return severity == Severity.WARNING || onlyMessage() ? Source.SERVER : Source.UNKNOWN;
         }
         return indexIn(RAISING_ROUTINES, 'R') < 0 ? Source.SERVER : Source.RAISE;
     }
@@ -109,9 +113,17 @@ public final class NoticeView implements Notice {
 
     @Override
     public long likeness() {
-        long hash = Hash.add(charset().hashCode(), (long) severity.ordinal() << Integer.SIZE);
         // In some other encodings a digit's byte can be part of another character.
-        return hash(hash(hash, 'M', charset().equals(UTF_8)), 'W', false);
+        return hash(place(), 'M', charset().equals(UTF_8));
+    }
+
+    @Override
+    public long place() {
+        if (place == 0) {
+            long hash = Hash.add(charset().hashCode(), (long) severity.ordinal() << Integer.SIZE);
+            place = hash(hash(hash(hash(hash, 'W', false), 'C', false), 'F', false), 'L', false);
+        }
+        return place;
     }
 
     /** Whether all of the notice was seen. */
@@ -153,6 +165,11 @@ public final class NoticeView implements Notice {
         return has(code)
                 ? Longwise.hash(hash, body, starts[code - 'A'], ends[code - 'A'], digitsAlike)
                 : Hash.add(hash, 0);
+    }
+
+    /** Some extensions write a notice themselves, as orafce's dbms_output does, and give it no other field. */
+    private boolean onlyMessage() {
+        return present == 1 << ('M' - 'A') && whole();
     }
 
     private boolean has(char code) {

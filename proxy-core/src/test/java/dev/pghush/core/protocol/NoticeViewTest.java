@@ -23,11 +23,18 @@ import org.postgresql.util.ServerErrorMessage;
 class NoticeViewTest {
     @Test
     void readsWhatPgjdbcReads() {
-        String body = "SHINWEIS\0VNOTICE\0C42P07\0Mgr\u00fc\u00df\0Dmore\0zunknown\0Wwhere\0Rexec_stmt_raise\0\0";
+        String body =
+                "SHINWEIS\0VNOTICE\0C42P07\0Mgr\u00fc\u00df\0Dmore\0zunknown\0Wwhere\0Fa.c\0L7\0Rexec_stmt_raise\0\0";
         ServerErrorMessage oracle = new ServerErrorMessage(body);
         NoticeView view = view(body.getBytes(UTF_8), 0, UTF_8);
         assertThat(Stream.of(Field.values()).map(field -> view.text(field).toString()))
-                .containsExactly(oracle.getSQLState(), oracle.getMessage(), oracle.getDetail(), oracle.getWhere());
+                .containsExactly(
+                        oracle.getSQLState(),
+                        oracle.getMessage(),
+                        oracle.getDetail(),
+                        oracle.getWhere(),
+                        oracle.getFile(),
+                        String.valueOf(oracle.getLine()));
         assertThat(view.severity()).isEqualTo(Severity.NOTICE);
         assertThat(view.source()).isEqualTo(Source.RAISE);
     }
