@@ -119,10 +119,10 @@ class ClientsIT extends Rig {
 
     @Test
     @Tag("clients")
-    void aMuteThatPgBouncerRefusesIsExplained() throws Exception {
+    void aMuteThatPgBouncerRefusesIsLeftOutAndExplained() throws Exception {
         int port = proxy(own(Peer.pgbouncer(POSTGRES.port(), "")).port(), "mutes = [{ name = m }]")
                 .port();
-        assertThat(error(connect(port).send(Wire.startup(0)).answer())).contains("client_min_messages");
+        assertThat(notices(login(port).query("select flood(1)"))).hasSize(1);
         assertThat(log()).contains("a mute cannot work there");
     }
 
@@ -161,7 +161,8 @@ class ClientsIT extends Rig {
         psql.awaitOutput("started");
         psql.signal("INT");
         psql.exitStatus();
-        assertThat(psql.output().replaceAll("(?m)^.*(Cancel request sent|cancel request).*\n", ""))
+        assertThat(psql.output()
+                        .replaceAll("(?m)^.*(Cancel request sent|cancel request|HINT:  To see every notice).*\n", ""))
                 .matches(TRANSCRIPT);
     }
 

@@ -12,6 +12,11 @@ public interface NoticePolicy {
         return Optional.empty();
     }
 
+    /** Whether a session may have all its notices, and no mute, by setting {@code pghush.mode} to {@code observe}. */
+    default boolean sessionOverride() {
+        return false;
+    }
+
     /** An upper estimate of the heap that this policy keeps for one session under the rules in force, in bytes. */
     default int sessionBytes() {
         return 0;

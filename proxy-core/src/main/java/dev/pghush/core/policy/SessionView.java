@@ -19,4 +19,9 @@ public interface SessionView {
     /** The start of the SQL that is probably running, literals included, or null if it is not known. */
     @Nullable
     String statement();
+
+    /** A hash of that SQL without its numbers and the text of its strings, or 0. It allocates nothing. */
+    default long statementLikeness() {
+        return 0;
+    }
 }

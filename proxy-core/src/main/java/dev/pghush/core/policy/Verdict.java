@@ -30,6 +30,21 @@ public record Verdict(
                 Stream.concat(trims.stream(), later.trims.stream()).toList());
     }
 
+    /** This verdict as observe mode gives it: the notice passes unchanged, and what would be cut is counted. */
+    public Verdict observed() {
+        if (suppression == null && trims.isEmpty()) {
+            return this;
+        }
+        return new Verdict(
+                null,
+                suppressibleBy == null && suppression != null ? suppression.rule() : suppressibleBy,
+                trims.isEmpty()
+                        ? trims
+                        : trims.stream()
+                                .map(trim -> new Trim(trim.rule(), trim.strip(), trim.truncate(), true))
+                                .toList());
+    }
+
     private boolean plain() {
         return suppression == null && suppressibleBy == null && trims.isEmpty();
     }

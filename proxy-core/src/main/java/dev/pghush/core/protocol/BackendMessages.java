@@ -12,12 +12,17 @@ public final class BackendMessages {
 
     /** A NOTICE from the proxy. */
     public static ByteBuf notice(String message) {
-        return frame(PgMessageType.NOTICE_RESPONSE, fields("NOTICE", "00000", message));
+        return frame(PgMessageType.NOTICE_RESPONSE, fields("NOTICE", "00000", message, ""));
+    }
+
+    /** The same with a HINT. */
+    public static ByteBuf notice(String message, String hint) {
+        return frame(PgMessageType.NOTICE_RESPONSE, fields("NOTICE", "00000", message, "H" + hint + "\0"));
     }
 
     /** A FATAL error from the proxy. */
     public static ByteBuf fatal(SqlState state, String message) {
-        return frame(PgMessageType.ERROR_RESPONSE, fields("FATAL", state.code(), message));
+        return frame(PgMessageType.ERROR_RESPONSE, fields("FATAL", state.code(), message, ""));
     }
 
     /** An error as clients of protocol 2 read it. */
@@ -34,8 +39,9 @@ public final class BackendMessages {
     }
 
     // ASCII reads the same in every client encoding.
-    private static byte[] fields(String severity, String state, String message) {
-        return ("S" + severity + "\0V" + severity + "\0C" + state + "\0Mpghush: " + message.replace('\0', ' ') + "\0\0")
+    private static byte[] fields(String severity, String state, String message, String more) {
+        return ("S" + severity + "\0V" + severity + "\0C" + state + "\0Mpghush: " + message.replace('\0', ' ') + "\0"
+                        + more + "\0")
                 .getBytes(US_ASCII);
     }
 }

@@ -1,7 +1,6 @@
 package dev.pghush.core.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.policy.SessionIdentity;
@@ -10,7 +9,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +21,9 @@ public final class StartupMessage implements StartupPacket {
     private static final int NAME_BYTES = 63;
 
     private static final Pattern MIN_MESSAGES = Pattern.compile("client[_-]min[_-]messages", Pattern.CASE_INSENSITIVE);
+
+    private static final Pattern MODE =
+            Pattern.compile("(?:^|\\s)(?:-c\\s*|--)pghush\\.mode=(\\S*)", Pattern.CASE_INSENSITIVE);
 
     private final byte[] bytes;
 
@@ -46,20 +48,42 @@ public final class StartupMessage implements StartupPacket {
         return !("false".startsWith(value) || "no".startsWith(value) || "off".startsWith(value) || value.equals("0"));
     }
 
-    /** This packet with {@code client_min_messages} added, unless the client chose its own or there is no room. */
-    public Optional<StartupMessage> muted(Severity level) {
-        byte[] addition = ("client_min_messages\0" + level.label() + "\0\0").getBytes(US_ASCII);
-        int length = bytes.length - 1 + addition.length;
+    /** Whether the client asks from the start to get all its notices, by {@code pghush.mode}. */
+    public boolean observing() {
         Map<String, String> parameters = parameters();
-        if (length > MAX_BYTES
-                || parameters.keySet().stream().anyMatch(MIN_MESSAGES.asMatchPredicate())
-                || MIN_MESSAGES.matcher(parameters.getOrDefault("options", "")).find()) {
+        String mode = MODE.matcher(parameters.getOrDefault("options", ""))
+                .results()
+                .reduce((earlier, later) -> later)
+                .map(found -> found.group(1))
+                .orElse("");
+        // As in the server, a parameter of its own beats the options.
+        return parameters.getOrDefault("pghush.mode", mode).matches("(?i)observe|off");
+    }
+
+    /**
+     * This packet with {@code client_min_messages} added, unless the client chose its own or there is no room. It goes
+     * into {@code options}, since some proxies pass on nothing else.
+     */
+    public Optional<StartupMessage> muted(Severity level) {
+        Map<String, String> parameters = parameters();
+        String options = parameters.get("options");
+        if (parameters.keySet().stream().anyMatch(MIN_MESSAGES.asMatchPredicate())
+                || (options != null && MIN_MESSAGES.matcher(options).find())) {
+            return Optional.empty();
+        }
+        // It goes first, where a backslash at the end of the client's options cannot escape it.
+        parameters.put("options", "-c client_min_messages=" + level.label() + (options == null ? "" : " " + options));
+        StringBuilder text = new StringBuilder();
+        parameters.forEach(
+                (key, value) -> text.append(key).append('\0').append(value).append('\0'));
+        int length = 8 + text.append('\0').length();
+        if (length > MAX_BYTES) {
             return Optional.empty();
         }
         return Optional.of(new StartupMessage(ByteBuffer.allocate(length)
                 .putInt(length)
-                .put(bytes, Integer.BYTES, bytes.length - Integer.BYTES - 1)
-                .put(addition)
+                .put(bytes, Integer.BYTES, Integer.BYTES)
+                .put(text.toString().getBytes(ISO_8859_1))
                 .array()));
     }
 
@@ -73,7 +97,7 @@ public final class StartupMessage implements StartupPacket {
      * the map is several times as large, so it is made anew each time.
      */
     private Map<String, String> parameters() {
-        Map<String, String> parameters = new HashMap<>();
+        Map<String, String> parameters = new LinkedHashMap<>();
         String text = new String(bytes, 8, bytes.length - 8, ISO_8859_1);
         int at = 0;
         while (at < text.length() && text.charAt(at) != 0) {

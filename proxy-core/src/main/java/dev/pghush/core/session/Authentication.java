@@ -23,12 +23,10 @@ final class Authentication {
     private static final String BOUND_SCRAM = "SCRAM-SHA-256-PLUS\0";
 
     private final boolean passwordless;
-    private final boolean muted;
     private Legs legs = Legs.BINDABLE;
 
-    Authentication(boolean passwordless, boolean muted) {
+    Authentication(boolean passwordless) {
         this.passwordless = passwordless;
-        this.muted = muted;
     }
 
     void connected(Legs connected) {
@@ -68,11 +66,7 @@ final class Authentication {
     /** Tells the operator about an error before authentication that the proxy's presence caused. */
     void explain(SessionState state, Notice error) {
         String sqlState = String.valueOf(error.text(Field.SQLSTATE));
-        if (muted && String.valueOf(error.text(Field.MESSAGE)).contains("client_min_messages")) {
-            LOG.warn(
-                    "The upstream refused client_min_messages in a start-up packet, as PgBouncer does, so a mute cannot"
-                            + " work there. Use a drop rule instead, or put pghush between the pooler and PostgreSQL.");
-        } else if (legs == Legs.OTHER_CERTIFICATE
+        if (legs == Legs.OTHER_CERTIFICATE
                 && state instanceof SessionState.Challenged
                 && sqlState.equals(SqlState.NOT_AUTHORIZED.code())) {
             LOG.warn("A login failed, probably on SCRAM channel binding: the client saw the proxy's certificate and the"

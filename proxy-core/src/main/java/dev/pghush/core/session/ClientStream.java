@@ -2,10 +2,10 @@ package dev.pghush.core.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.pghush.core.policy.Hash;
 import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.FrameScanner;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
@@ -17,6 +17,14 @@ import org.postgresql.core.PgMessageType;
 final class ClientStream implements FrameScanner.Handler {
     private static final int SQL_BYTES = 512;
 
+    /** Well short of the head, whose end moves with the length of the values in it. */
+    private static final int LIKENESS_BYTES = 256;
+
+    /** How far into a query a command for {@link ModeSwitch} is seen. */
+    private static final int SEARCHED_BYTES = 8 * 1024;
+
+    private final SessionContext context;
+    private final ModeSwitch mode;
     private final FrameScanner scanner;
     private final ProxySession.Link link;
 
@@ -26,6 +34,9 @@ final class ClientStream implements FrameScanner.Handler {
     private int latestLength;
     private int sqlStart;
     private boolean latestRuns;
+
+    /** What {@link #statementLikeness} gives, or 0 until it is asked for. */
+    private long likeness;
 
     /** The ReadyForQuery messages still to come. The first one ends the start-up. */
     private int readiesDue = 1;
@@ -38,8 +49,10 @@ final class ClientStream implements FrameScanner.Handler {
     private boolean copying;
     private boolean terminated;
 
-    ClientStream(ByteBufAllocator allocator, ProxySession.Link link) {
-        this.scanner = new FrameScanner(allocator, this);
+    ClientStream(SessionContext context, ProxySession.Link link, ModeSwitch mode) {
+        this.context = context;
+        this.mode = mode;
+        this.scanner = new FrameScanner(context.allocator, this);
         this.link = link;
     }
 
@@ -101,19 +114,51 @@ final class ClientStream implements FrameScanner.Handler {
         return latestRuns && end > sqlStart ? new String(latest, sqlStart, end - sqlStart, charset) : null;
     }
 
+    long statementLikeness() {
+        if (likeness == 0) {
+            likeness = Hash.EMPTY;
+            boolean inString = false;
+            for (int at = sqlStart, hashed = 0; at < latestLength && latest[at] != 0 && hashed < LIKENESS_BYTES; at++) {
+                inString ^= latest[at] == '\'';
+                if (!inString && (latest[at] < '0' || latest[at] > '9')) {
+                    likeness = Hash.add(likeness, latest[at]);
+                    hashed++;
+                }
+            }
+        }
+        return latestRuns ? likeness : 0;
+    }
+
     @Override
     public int peek(byte type) {
-        return type == PgMessageType.QUERY_REQUEST || type == PgMessageType.PARSE_REQUEST || type == PgMessageType.BIND
-                ? SQL_BYTES
-                : 0;
+        return switch (type) {
+            case PgMessageType.QUERY_REQUEST, PgMessageType.PARSE_REQUEST -> SEARCHED_BYTES;
+            case PgMessageType.BIND -> SQL_BYTES;
+            default -> 0;
+        };
+    }
+
+    @Override
+    public int peekAcrossReads(int wanted) {
+        return context.keepable(wanted);
     }
 
     @Override
     public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
+        int kept = Math.min(seen, SQL_BYTES);
         switch (type) {
-            case PgMessageType.QUERY_REQUEST -> remember(head, body, seen, 0);
-            case PgMessageType.PARSE_REQUEST -> remember(head, body, seen, head.bytesBefore(body, seen, (byte) 0) + 1);
-            case PgMessageType.BIND -> latestRuns = bindsLatest(head, body, seen);
+            case PgMessageType.QUERY_REQUEST -> {
+                remember(head, body, kept, 0);
+                mode.query(head, body, body + seen, readiesDue);
+            }
+            case PgMessageType.PARSE_REQUEST -> {
+                remember(head, body, kept, head.bytesBefore(body, kept, (byte) 0) + 1);
+                mode.parse(head, body, body + seen);
+            }
+            case PgMessageType.BIND -> {
+                latestRuns = bindsLatest(head, body, seen);
+                mode.bind(head, body, body + seen);
+            }
             default -> {}
         }
         return true;
@@ -129,6 +174,7 @@ final class ClientStream implements FrameScanner.Handler {
             }
             case PgMessageType.EXECUTE_REQUEST -> {
                 command(false);
+                mode.execute(readiesDue);
                 unsynced = true;
             }
             case PgMessageType.PARSE_REQUEST, PgMessageType.BIND -> unsynced = true;
@@ -160,6 +206,7 @@ final class ClientStream implements FrameScanner.Handler {
     }
 
     private void sync() {
+        mode.endOfClientsBatch();
         readiesDue++;
         unsynced = false;
     }
@@ -169,6 +216,7 @@ final class ClientStream implements FrameScanner.Handler {
         latestLength = seen;
         sqlStart = nameBytes;
         latestRuns = true;
+        likeness = 0;
     }
 
     private boolean bindsLatest(ByteBuf head, int body, int seen) {

@@ -26,6 +26,10 @@ final class Losses implements Outcome.Observer {
 
     private final Summary inStatement = new Summary("");
     private final Summary before = new Summary(" before this statement");
+
+    /** The losses that were too small to tell by themselves. */
+    private final Summary small = new Summary(" in this and earlier statements");
+
     private final Replay replay;
     private boolean told;
 
@@ -96,11 +100,15 @@ final class Losses implements Outcome.Observer {
         }
         any = false;
         announce();
+        before.moveTo(small);
+        inStatement.moveTo(small);
+        announce(small, true);
         if (failed) {
             replay.deliver((frame, severity) -> inject(frame, severity, context.replays));
         }
-        before.reset();
-        inStatement.reset();
+        before.statementEnds();
+        small.statementEnds();
+        inStatement.statementEnds();
         replay.clear();
     }
 
@@ -117,12 +125,18 @@ final class Losses implements Outcome.Observer {
     }
 
     private boolean announce(Summary summary, boolean onlyIfWorthIt) {
-        ByteBuf message = summary.take(onlyIfWorthIt && told && !summary.begun());
+        ByteBuf message = summary.take(onlyIfWorthIt && told && !summary.begun(), told ? null : hint());
         if (message != null) {
             told = true;
             inject(message, Severity.NOTICE, context.summaries);
         }
         return message != null;
+    }
+
+    private String hint() {
+        return context.policy.sessionOverride()
+                ? "To see every notice in this session: SET pghush.mode = observe"
+                : "The proxy's operator can see them with: pghush tail";
     }
 
     private void inject(ByteBuf frame, Severity severity, Count kind) {

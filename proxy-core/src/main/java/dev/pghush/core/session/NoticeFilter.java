@@ -18,6 +18,7 @@ final class NoticeFilter {
 
     private final SessionContext context;
     private final SessionPolicy policy;
+    private final ModeSwitch mode;
     private final FrameScanner output;
     private final Outcome.Observer[] observers;
 
@@ -29,9 +30,15 @@ final class NoticeFilter {
     private @Nullable ByteBuf longHead;
 
     /** The policy hears of each outcome after these observers. */
-    NoticeFilter(SessionContext context, SessionPolicy policy, FrameScanner output, Outcome.Observer... observers) {
+    NoticeFilter(
+            SessionContext context,
+            SessionPolicy policy,
+            ModeSwitch mode,
+            FrameScanner output,
+            Outcome.Observer... observers) {
         this.context = context;
         this.policy = policy;
+        this.mode = mode;
         this.output = output;
         this.observers = observers;
     }
@@ -43,6 +50,9 @@ final class NoticeFilter {
         NoticeView notice = context.view.wrap(head, body, judged, wireBytes, charset);
         try {
             verdict = policy.judge(notice, now);
+            if (mode.observing() && context.policy.sessionOverride()) {
+                verdict = verdict.observed();
+            }
         } catch (RuntimeException | StackOverflowError e) {
             verdict = Verdict.PASS;
             policyFailed(e);

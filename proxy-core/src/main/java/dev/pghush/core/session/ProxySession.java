@@ -8,6 +8,7 @@ import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.ClientEncoding;
@@ -20,7 +21,6 @@ import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
@@ -58,7 +58,11 @@ public final class ProxySession implements SessionView {
     private final FrameScanner fromUpstream;
     private final NoticeFilter notices;
     private final Losses losses;
-    private final StartupMessage startup;
+    private final ModeSwitch mode;
+    private final StartupMessage asked;
+
+    /** The level that the start-up packet is given, if any. */
+    private @Nullable Severity mute;
 
     private SessionState state = new SessionState.Undecided(new ArrayList<>());
     private SessionIdentity identity;
@@ -81,24 +85,34 @@ public final class ProxySession implements SessionView {
         this.context = context;
         this.link = link;
         identity = asked.identity(client);
-        Optional<StartupMessage> muted = asked.replication()
-                ? Optional.empty()
-                : context.policy.mute(identity).flatMap(asked::muted);
-        context.muted.add(muted.isPresent() ? 1 : 0, 0);
+        this.asked = asked;
+        mode = new ModeSwitch(asked.observing());
+        if (!asked.replication() && !(mode.observing() && context.policy.sessionOverride())) {
+            mute = context.policy
+                    .mute(identity)
+                    .filter(level -> asked.muted(level).isPresent())
+                    .orElse(null);
+        }
         context.received.add(0, asked.encode().readableBytes());
-        startup = muted.orElse(asked);
-        authentication = new Authentication(passwordless, muted.isPresent());
-        fromClient = new ClientStream(context.allocator, link);
+        authentication = new Authentication(passwordless);
+        fromClient = new ClientStream(context, link, mode);
         fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
         SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
         Counting counting = new Counting(context, this);
         losses = new Losses(context, this, counting, fromUpstream);
-        notices = new NoticeFilter(context, policy, fromUpstream, counting, losses);
+        notices = new NoticeFilter(context, policy, mode, fromUpstream, counting, losses);
     }
 
     /** The packet to open the upstream connection with. */
     public StartupMessage startup() {
-        return startup;
+        return mute == null ? asked : asked.muted(mute).orElseThrow();
+    }
+
+    /** Takes the mute out of {@link #startup}, for an upstream that refuses it, and returns whether there was one. */
+    public boolean dropMute() {
+        boolean muted = mute != null;
+        mute = null;
+        return muted;
     }
 
     /** Tells the session how it came to be encrypted. */
@@ -241,6 +255,11 @@ public final class ProxySession implements SessionView {
         return phase() == Phase.STATEMENT ? fromClient.statement(charset) : null;
     }
 
+    @Override
+    public long statementLikeness() {
+        return phase() == Phase.STATEMENT ? fromClient.statementLikeness() : 0;
+    }
+
     private void beginRead(long time, boolean canStop) {
         now = time;
         timed = canStop;
@@ -251,6 +270,7 @@ public final class ProxySession implements SessionView {
         SessionState before = state;
         state = authentication.next(before, request, identity);
         if (before instanceof SessionState.Undecided undecided) {
+            context.muted.add(mute != null ? 1 : 0, 0);
             fromClient.scan(Unpooled.wrappedBuffer(undecided.held().toArray(ByteBuf[]::new)));
         }
         byte[] rewritten = whole ? authentication.rewritten(request) : null;
@@ -307,23 +327,30 @@ public final class ProxySession implements SessionView {
                             || authenticate(head.slice(body, seen), FrameScanner.HEADER + seen == wireBytes);
                 }
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
-                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE ->
+                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE -> {
                     statementEnds(false);
+                    mode.completed();
+                }
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE ->
                     cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
                 case PgMessageType.COPY_IN_RESPONSE -> fromClient.copying(true);
-                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> losses.announce();
+                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> {
+                    losses.announce();
+                    mode.completed();
+                }
                 case PgMessageType.ERROR_RESPONSE -> {
                     if (!authenticated()) {
                         authentication.explain(state, context.view.wrap(head, body, seen, wireBytes, charset));
                     }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
+                    mode.failed();
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
                     statementEnds(false);
                     statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));
                     fromClient.ready();
+                    mode.ready(statements.inTransaction());
                     // The next request of a pipeline has come already, so no idle time follows.
                     if (fromClient.awaitsAnswer()) {
                         statements.wake();

@@ -25,12 +25,7 @@ final class Summary {
     }
 
     void add(String rule, int bytes) {
-        Count count = byRule.get(rule);
-        if (count == null) {
-            count = new Count();
-            byRule.put(rule, count);
-        }
-        count.add(1, bytes);
+        count(rule).add(1, bytes);
     }
 
     /** Whether part of this statement's loss has been told, so that the rest must be too. */
@@ -40,14 +35,15 @@ final class Summary {
 
     /** Takes the loss so far as a notice, unless there is none, or it is optional and too small. */
     @Nullable
-    ByteBuf take(boolean optional) {
+    ByteBuf take(boolean optional, @Nullable String hint) {
         if (byRule.isEmpty()) {
             return null;
         }
         Count total = new Count();
         byRule.values().forEach(count -> total.add(count.events(), count.bytes()));
-        ByteBuf notice = BackendMessages.notice("suppressed " + Figures.counted(total.events(), "notice") + " ("
-                + Figures.bytes(total.bytes()) + ") by " + rules() + when);
+        String message = "suppressed " + Figures.counted(total.events(), "notice") + " (" + Figures.bytes(total.bytes())
+                + ") by " + rules() + when;
+        ByteBuf notice = hint == null ? BackendMessages.notice(message) : BackendMessages.notice(message, hint);
         if (optional && total.bytes() < (long) WORTH * notice.readableBytes()) {
             notice.release();
             return null;
@@ -57,11 +53,18 @@ final class Summary {
         return notice;
     }
 
-    void reset() {
-        if (!byRule.isEmpty()) {
-            byRule.clear();
-        }
+    /** Hands what has not been told to another summary. */
+    void moveTo(Summary other) {
+        byRule.forEach((rule, count) -> other.count(rule).add(count.events(), count.bytes()));
+        byRule.clear();
+    }
+
+    void statementEnds() {
         begun = false;
+    }
+
+    private Count count(String rule) {
+        return byRule.computeIfAbsent(rule, name -> new Count());
     }
 
     private String rules() {

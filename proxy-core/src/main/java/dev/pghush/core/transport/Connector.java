@@ -2,29 +2,33 @@ package dev.pghush.core.transport;
 
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Loop;
-import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.tls.UpstreamTls;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
 import java.net.SocketAddress;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Gets a session its server: it tries the upstream's addresses in turn, sends the start-up packet, and sees the answer. */
 final class Connector {
     /** A server that has answered. Its answer is still unread. */
     record Reached(Leg leg, SocketAddress address) {}
 
+    private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
+
     private final Upstream upstream;
     private final Loop loop;
-    private final StartupMessage startup;
+    private final ProxySession session;
     private final Promise<Reached> result;
     private final long began;
 
-    Connector(Upstream upstream, Loop loop, StartupMessage startup) {
+    Connector(Upstream upstream, Loop loop, ProxySession session) {
         this.upstream = upstream;
         this.loop = loop;
-        this.startup = startup;
+        this.session = session;
         result = loop.executor().newPromise();
         began = loop.now();
     }
@@ -80,13 +84,28 @@ final class Connector {
                                 result, open(address, null), clear -> greet(clear, address, false), result::setFailure);
                         return;
                     }
+                    if (kind == UpstreamGreeting.Kind.NO_OPTIONS && session.dropMute()) {
+                        UpstreamTls tls = leg.tls() == null
+                                ? null
+                                : upstream.settings().upstreamTls().get();
+                        leg.close();
+                        LOG.warn(
+                                "The upstream refuses client_min_messages in a start-up packet, as PgBouncer does, so a mute"
+                                        + " cannot work there and the session goes on without. Use a drop rule instead.");
+                        Steps.then(
+                                result,
+                                open(address, tls),
+                                again -> greet(again, address, tlsOptional),
+                                result::setFailure);
+                        return;
+                    }
                     if (leg.tls() != null) {
                         upstream.encrypted();
                     }
                     result.setSuccess(new Reached(leg, address));
                 },
                 result::setFailure);
-        leg.send(startup.encode());
+        leg.send(session.startup().encode());
         new UpstreamGreeting(leg, loop.budget(), answer).begin();
     }
 

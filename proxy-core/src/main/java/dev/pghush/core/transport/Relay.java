@@ -70,7 +70,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     }
 
     void start() {
-        Connector connector = new Connector(route.upstream(), loop, session.startup());
+        Connector connector = new Connector(route.upstream(), loop, session);
         Future<Connector.Reached> attempt = connector.result();
         state = new Connecting(attempt);
         attempt.addListener(done -> {

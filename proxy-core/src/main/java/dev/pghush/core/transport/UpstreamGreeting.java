@@ -24,6 +24,8 @@ final class UpstreamGreeting extends PacketReader {
     enum Kind {
         /** An error with which pg_hba.conf rejects the connection. */
         REJECTION,
+        /** An error with which a pooler refuses the parameter that carries a mute. */
+        NO_OPTIONS,
         OTHER
     }
 
@@ -72,8 +74,8 @@ final class UpstreamGreeting extends PacketReader {
         } else if (in.readableBytes() > length) {
             Notice refusal = new NoticeView()
                     .wrap(in, in.readerIndex() + FrameScanner.HEADER, length - Integer.BYTES, length + 1, UTF_8);
-            boolean rejected = SqlState.NOT_AUTHORIZED.code().equals(String.valueOf(refusal.text(Field.SQLSTATE)));
-            finish(() -> result.trySuccess(rejected ? Kind.REJECTION : Kind.OTHER));
+            Kind kind = kind(String.valueOf(refusal.text(Field.SQLSTATE)), String.valueOf(refusal.text(Field.MESSAGE)));
+            finish(() -> result.trySuccess(kind));
         }
     }
 
@@ -85,5 +87,12 @@ final class UpstreamGreeting extends PacketReader {
     @Override
     void failed(Exception cause) {
         result.tryFailure(cause);
+    }
+
+    private static Kind kind(String sqlState, String message) {
+        if (sqlState.equals(SqlState.NOT_AUTHORIZED.code())) {
+            return Kind.REJECTION;
+        }
+        return message.contains("options") || message.contains("client_min_messages") ? Kind.NO_OPTIONS : Kind.OTHER;
     }
 }

@@ -39,13 +39,13 @@ class StartupMessageTest {
 
     @Test
     void aMuteNeverPushesAPacketPastTheServersLimit() {
-        assertThat(startup("options|" + "x".repeat(9958) + "|")
+        assertThat(startup("options|" + "x".repeat(9955) + "|")
                         .muted(Severity.WARNING)
                         .orElseThrow()
                         .encode()
                         .readableBytes())
                 .isEqualTo(10_004);
-        assertThat(startup("options|" + "x".repeat(9959) + "|").muted(Severity.WARNING))
+        assertThat(startup("options|" + "x".repeat(9956) + "|").muted(Severity.WARNING))
                 .isEmpty();
     }
 

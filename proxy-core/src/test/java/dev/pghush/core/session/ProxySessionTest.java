@@ -28,7 +28,7 @@ class ProxySessionTest {
     private static final byte[] HUNDRED = notice("x".repeat(100 - notice("").length));
 
     @Test
-    void theFirstLossIsAnnouncedAndLaterOnlyThoseWorthIt() {
+    void theFirstLossIsAnnouncedAndLaterOnesOnceTheyAreWorthIt() {
         try (Harness harness = Harness.busy(DROP)) {
             assertThat(describe(harness.server(HUNDRED, COMPLETE)))
                     .containsExactly("pghush: suppressed 1 notice (100 B) by rule \"r\"", "C");
@@ -36,6 +36,10 @@ class ProxySessionTest {
                     .containsExactly("C");
             assertThat(describe(harness.server(times(12), READY)))
                     .containsExactly("pghush: suppressed 12 notices (1.2 kB) by rule \"r\"", "Z");
+            harness.client(QUERY);
+            assertThat(describe(harness.server(times(3), COMPLETE)))
+                    .containsExactly(
+                            "pghush: suppressed 6 notices (600 B) by rule \"r\" in this and earlier statements", "C");
         }
     }
 

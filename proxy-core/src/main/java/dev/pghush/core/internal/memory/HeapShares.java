@@ -16,6 +16,9 @@ public final class HeapShares {
     /** The tables of keys of all rules. */
     public static final long KEYS = 3 * PERCENT;
 
+    /** What limits remember of sites, on each event loop. A loop comes with 13 MiB of heap at least. */
+    public static final long SITES = PERCENT / 2;
+
     /** The patterns that stay compiled. */
     public static final long PATTERNS = 2 * PERCENT;
 

@@ -44,9 +44,7 @@ public record Memory(long process, long heap) {
 
     /** The size of the {@link Budget}. A wish, which is 0 if there is none, is met as far as the memory allows. */
     public long buffers(long wanted) {
-        return Math.max(
-                MIN_BUFFERS,
-                wanted > 0 ? Math.min(wanted, heap / 3) : Math.min(AMPLE_BUFFERS, heap / 5));
+        return Math.max(MIN_BUFFERS, wanted > 0 ? Math.min(wanted, heap / 3) : Math.min(AMPLE_BUFFERS, heap / 5));
     }
 
     /** What all connections together may weigh, beside a budget of this size. */
