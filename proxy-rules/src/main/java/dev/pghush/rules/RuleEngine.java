@@ -71,6 +71,11 @@ public final class RuleEngine implements NoticePolicy {
     }
 
     @Override
+    public boolean sessionOverride() {
+        return rules().sessionOverride();
+    }
+
+    @Override
     public int sessionBytes() {
         return SessionRules.bytes(live);
     }

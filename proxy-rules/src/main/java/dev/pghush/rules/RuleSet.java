@@ -16,8 +16,29 @@ import java.util.Map;
  *
  * @param summary whether clients are told what they lose
  * @param heartbeat the silence after which they are told early; zero for never
+ * @param sessionOverride whether a session may switch the rules off for itself, with {@code SET pghush.mode}
  */
-public record RuleSet(List<Rule> rules, List<Mute> mutes, Mode mode, boolean summary, Duration heartbeat) {
+public record RuleSet(
+        List<Rule> rules, List<Mute> mutes, Mode mode, boolean summary, Duration heartbeat, boolean sessionOverride) {
+    /** The names that a link to another server has from its first packet on. */
+    private static final List<String> LINKS = List.of("dblink", "postgres_fdw");
+
+    /** A set that no session can switch off. */
+    public RuleSet(List<Rule> rules, List<Mute> mutes, Mode mode, boolean summary, Duration heartbeat) {
+        this(rules, mutes, mode, summary, heartbeat, false);
+    }
+
+    /** A sentence for each mute that can miss the sessions that it is meant for. */
+    public List<String> muteWarnings() {
+        return mutes.stream()
+                .filter(mute -> mute.match().terms().containsKey(MatchKey.APPLICATION)
+                        && !mute.match().onlyAllows(MatchKey.APPLICATION, LINKS))
+                .map(
+                        mute -> "mute \"" + mute.name()
+                                + "\" sees only an application name in the start-up packet; pgjdbc and PgBouncer set theirs later, so match their user instead")
+                .toList();
+    }
+
     /** A sentence for each rule that can never match, by the rule's name. */
     public Map<String, String> unreachable() {
         Map<String, String> reasons = new LinkedHashMap<>();

@@ -24,7 +24,7 @@ final class SessionRules implements SessionPolicy {
     private static final int BASE_BYTES = 400;
 
     /** A gate, and its slots in a table that has just doubled. */
-    private static final int GATE_BYTES = 80;
+    private static final int GATE_BYTES = 160;
 
     /** Hears what becomes of a notice at each rule that may match it. */
     interface Trace {

@@ -1,10 +1,14 @@
 package dev.pghush.rules;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Phase;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Offender;
@@ -23,21 +27,24 @@ class AttributionTest {
         Random random = new Random(seed);
         Attribution attribution = new Attribution(List.of(), new Books(), 10);
         Watcher.SessionWatcher watcher = attribution.open(Rules.notice("u", "", 1));
+        SessionIdentity who = Rules.notice("u", "", 1).identity();
         Map<String, Long> truth = new HashMap<>();
         for (int i = 0; i < 30_000; i++) {
-            String text = "k"
-                    + Integer.toString((int) Math.pow(50_000, random.nextDouble()), 10)
-                            .chars()
-                            .mapToObj(c -> Character.toString(c + 64))
-                            .collect(joining());
+            String function = "f" + (int) Math.pow(50_000, random.nextDouble());
             int bytes = 1 + random.nextInt(300);
-            truth.merge(text, (long) bytes, Long::sum);
-            watcher.settled(Rules.notice("u", text, bytes), Verdict.PASS, 0, 0, i);
+            truth.merge(function, (long) bytes, Long::sum);
+            Map<Field, String> texts = Map.of(Field.CONTEXT, "PL/pgSQL function " + function + "() line 1 at RAISE");
+            watcher.settled(
+                    new Example(Severity.NOTICE, Source.RAISE, texts, Phase.STATEMENT, who, bytes),
+                    Verdict.PASS,
+                    0,
+                    0,
+                    i);
         }
         long bound = truth.values().stream().mapToLong(bytes -> bytes).sum() / 1024;
         List<Offender> offenders = attribution.offenders(0);
         assertThat(offenders).hasSize(1024).allSatisfy(offender -> {
-            assertThat(truth.remove(offender.origin().template().toString()))
+            assertThat(truth.remove(offender.origin().function()))
                     .isBetween(offender.bytes(), offender.bytes() + offender.errorBytes());
             assertThat(offender.errorBytes()).isLessThanOrEqualTo(bound);
         });

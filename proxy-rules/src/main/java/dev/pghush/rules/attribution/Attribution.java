@@ -1,5 +1,6 @@
 package dev.pghush.rules.attribution;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.core.count.Books;
@@ -12,8 +13,13 @@ import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
+import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.site.RecentKeys;
+import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.internal.template.Learner;
+import dev.pghush.rules.internal.template.Tokens;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.SqlText;
@@ -27,17 +33,20 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Groups notices by where they come from. Each thread has a table of its own, and a reader merges them. */
+/** Groups notices by their site, user, database and application. Each thread has a table of its own, and a reader merges them. */
 public final class Attribution implements Watcher {
     /** The {@code function} label of a notice that comes from no function. */
     private static final String NO_FUNCTION = "_none";
 
     private static final int MAX_GROUPS = 1024;
+    private static final int MAX_PLACE = 80;
 
-    /** A group whose template, statement and six names are all as long as they can be. */
-    private static final int GROUP_BYTES = 2048;
+    /** A group whose template, statement and names are all long. */
+    private static final int GROUP_BYTES = 3072;
 
-    private final Glob[] helpers;
+    /** Of the messages that differ from a recent one only in their digits, one in so many is learned from. */
+    private static final int LEARNED_ONE_IN = 64;
+
     private final Books books;
     private final LabelSets functions;
     private final List<HeavyGroups> tables = new CopyOnWriteArrayList<>();
@@ -57,14 +66,13 @@ public final class Attribution implements Watcher {
 
     /** The same for so many threads, whose tables together keep to a share of the heap. */
     public Attribution(List<Glob> helpers, Books books, int labelSets, int threads) {
-        this.helpers = helpers.toArray(Glob[]::new);
         this.books = books;
         this.functions = new LabelSets(labelSets);
         int capacity = HeapShares.fit(HeapShares.ATTRIBUTION / threads, GROUP_BYTES, MAX_GROUPS);
         loops = ThreadLocal.withInitial(() -> {
             HeavyGroups table = new HeavyGroups(capacity);
             tables.add(table);
-            return new Loop(table);
+            return new Loop(table, new Sites(helpers));
         });
     }
 
@@ -75,14 +83,20 @@ public final class Attribution implements Watcher {
 
     /** All groups, largest first. */
     public List<Offender> offenders(long now) {
-        Map<Long, Offender> merged = new HashMap<>();
         // A table without a group may hide as much of it as its floor. One with it may hide what it inherited.
         Map<HeavyGroups, Long> floors = tables.stream().collect(Collectors.toMap(table -> table, HeavyGroups::floor));
         long allFloors = floors.values().stream().mapToLong(floor -> floor).sum();
+        Map<HeavyGroups, List<Group>> groups =
+                floors.keySet().stream().collect(Collectors.toMap(table -> table, HeavyGroups::groups));
+        Map<Long, SiteView> sites = groups.values().stream()
+                .flatMap(List::stream)
+                .collect(Collectors.toMap(group -> group.origin.site(), SiteView::of, SiteView::plus));
+        Map<Long, Offender> merged = new HashMap<>();
         floors.forEach((table, floor) -> {
-            for (Group group : table.groups()) {
+            for (Group group : requireNonNull(groups.get(table))) {
                 long error = group.inherited - floor + (merged.containsKey(group.key) ? 0 : allFloors);
-                merged.merge(group.key, group.snapshot(error, now), Offender::plus);
+                SiteView site = requireNonNull(sites.get(group.origin.site()));
+                merged.merge(group.key, group.snapshot(site, error, now), Offender::plus);
             }
         });
         return merged.values().stream()
@@ -93,8 +107,12 @@ public final class Attribution implements Watcher {
     /** What the sessions of one thread share. All that is large, or that holds on to a notice, is here. */
     private static final class Loop {
         final HeavyGroups table;
-        final RecentKeys recentKeys = new RecentKeys();
-        final CallStack stack = new CallStack();
+        final Sites sites;
+        final Tokens tokens = new Tokens();
+
+        /** The group that each recent kind of message was learned by. */
+        final RecentKeys learned = new RecentKeys();
+
         long sessions;
 
         // The statement that was last cleared of its literals, and whose it is.
@@ -102,7 +120,8 @@ public final class Attribution implements Watcher {
         long statementSession;
         long statementNumber;
 
-        Loop(HeavyGroups table) {
+        Loop(HeavyGroups table, Sites sites) {
+            this.sites = sites;
             this.table = table;
         }
     }
@@ -111,7 +130,6 @@ public final class Attribution implements Watcher {
         private final SessionView session;
         private final Loop loop;
         private final HeavyGroups table;
-        private final CallStack stack;
         private final long number;
 
         private @Nullable SessionIdentity hashed;
@@ -121,7 +139,6 @@ public final class Attribution implements Watcher {
             this.session = session;
             this.loop = loop;
             table = loop.table;
-            stack = loop.stack;
             number = ++loop.sessions;
         }
 
@@ -130,49 +147,41 @@ public final class Attribution implements Watcher {
             if (!session.authenticated()) {
                 return;
             }
-            long key = key(notice);
+            long site = loop.sites.blamed(notice, session);
+            long key = Hash.add(identityHash(), site);
             Group group = table.find(key);
             if (group == null) {
-                group = group(key, notice, now);
+                group = group(key, site, notice, now);
                 table.admit(group);
+            } else {
+                learn(group, notice);
             }
-            group.add(notice, suppressedBytes, suppressibleBytes, now);
+            group.add(
+                    notice,
+                    suppressedBytes,
+                    suppressibleBytes,
+                    number << Integer.SIZE ^ session.statementNumber(),
+                    now);
             table.grew(group);
         }
 
-        private long key(Notice notice) {
-            long likeness = Hash.add(identityHash(), notice.likeness());
-            long key = loop.recentKeys.get(likeness);
-            if (key == RecentKeys.UNKNOWN) {
-                key = Hash.add(Hash.add(identityHash(), notice.severity().ordinal()), Template.hash(message(notice)));
-                key = toBlamed(notice) ? stack.addTo(key) : key;
-                loop.recentKeys.put(likeness, key);
+        /** Cutting a message into words costs more than all else that is done for it, and a flood's are much alike. */
+        private void learn(Group group, Notice notice) {
+            long likeness = notice.likeness();
+            boolean due = group.notices() < LEARNED_ONE_IN || group.notices() % LEARNED_ONE_IN == 0;
+            if (due || loop.learned.get(likeness) != group.key) {
+                loop.learned.put(likeness, group.key);
+                group.learner.see(message(notice), loop.tokens);
+                group.severalCallers =
+                        group.severalCallers || loop.sites.withCallers(notice, session) != group.firstCallers;
             }
-            return key;
         }
 
-        /** Moves the stack to the innermost function that is no helper, or else to the innermost, if there is any. */
-        private boolean toBlamed(Notice notice) {
-            for (stack.reset(notice.text(Field.CONTEXT)); stack.next(); ) {
-                if (!inHelper()) {
-                    return true;
-                }
-            }
-            return stack.reset(notice.text(Field.CONTEXT)).next();
-        }
-
-        private boolean inHelper() {
-            for (Glob helper : helpers) {
-                if (stack.named(helper)) {
-                    return true;
-                }
-            }
-            return false;
-        }
-
-        private Group group(long key, Notice notice, long now) {
+        private Group group(long key, long site, Notice notice, long now) {
+            long callers = loop.sites.withCallers(notice, session);
+            CallStack stack = loop.sites.stack();
             String innermost = stack.reset(notice.text(Field.CONTEXT)).next() ? stack.name() : "";
-            boolean inFunction = toBlamed(notice);
+            boolean inFunction = loop.sites.toBlamed(notice);
             String function = inFunction ? stack.name() : "";
             SessionIdentity who = session.identity();
             Origin origin = new Origin(
@@ -182,7 +191,10 @@ public final class Attribution implements Watcher {
                     notice.severity(),
                     who.user(),
                     who.database(),
-                    who.application());
+                    who.application(),
+                    site,
+                    inFunction ? stack.schema() : "",
+                    serverPlace(notice));
             CharSequence sqlState = requireNonNullElse(notice.text(Field.SQLSTATE), "");
             Sample sample = new Sample(
                     notice.source(),
@@ -198,7 +210,15 @@ public final class Attribution implements Watcher {
                             named ? who.database() : LabelSets.OTHER,
                             named ? label : LabelSets.OTHER,
                             outcome);
-            return new Group(key, table.floor(), origin, sample, byOutcome, now);
+            return new Group(
+                    key,
+                    table.floor(),
+                    origin,
+                    sample,
+                    new Learner(message(notice), loop.tokens),
+                    callers,
+                    byOutcome,
+                    now);
         }
 
         private String statement() {
@@ -218,6 +238,15 @@ public final class Attribution implements Watcher {
                 identityHash = Hash.add(Hash.add(Hash.add(Hash.EMPTY, who.user()), who.database()), who.application());
             }
             return identityHash;
+        }
+
+        private static String serverPlace(Notice notice) {
+            CharSequence file = notice.text(Field.FILE);
+            if (notice.source() != Source.SERVER || file == null) {
+                return "";
+            }
+            String place = file + ":" + requireNonNullElse(notice.text(Field.LINE), "0");
+            return place.substring(0, Math.min(place.length(), MAX_PLACE));
         }
 
         private static CharSequence message(Notice notice) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
+import dev.pghush.rules.internal.template.Learner;
 import java.util.function.Function;
 
 /** The running counts of one origin on one thread. Other threads read them without a lock, a moment late. */
@@ -16,7 +17,16 @@ final class Group {
     final long inherited;
     int heapIndex;
 
-    private final Origin origin;
+    /** Its template is the guess from the first message. */
+    final Origin origin;
+
+    final Learner learner;
+
+    /** The site for limits of its first notice, and whether a later one had another. */
+    final long firstCallers;
+
+    boolean severalCallers;
+
     private final Sample sample;
     private final Count forwardedByFunction;
     private final Count suppressedByFunction;
@@ -28,17 +38,29 @@ final class Group {
     private long suppressibleBytes;
     private long contextBytes;
     private long lastSeen;
+    private long statements;
+    private long latestStatement;
 
     private long windowStart;
     private long windowBytes;
     private long previousWindowBytes;
 
     /** {@code inherited} is the weight of the group whose place this one takes. */
-    Group(long key, long inherited, Origin origin, Sample sample, Function<String, Count> byOutcome, long now) {
+    Group(
+            long key,
+            long inherited,
+            Origin origin,
+            Sample sample,
+            Learner learner,
+            long callers,
+            Function<String, Count> byOutcome,
+            long now) {
         this.key = key;
         this.inherited = inherited;
         this.origin = origin;
         this.sample = sample;
+        this.learner = learner;
+        firstCallers = callers;
         forwardedByFunction = byOutcome.apply("forwarded");
         suppressedByFunction = byOutcome.apply("suppressed");
         firstSeen = lastSeen = windowStart = now;
@@ -49,7 +71,14 @@ final class Group {
         return inherited + bytes;
     }
 
-    void add(Notice notice, int suppressed, int suppressible, long now) {
+    long notices() {
+        return notices;
+    }
+
+    /** {@code statement} is a number that no other statement on this thread has. */
+    void add(Notice notice, int suppressed, int suppressible, long statement, long now) {
+        statements += statement != latestStatement ? 1 : 0;
+        latestStatement = statement;
         int size = notice.wireBytes();
         notices++;
         bytes += size;
@@ -68,12 +97,12 @@ final class Group {
         windowBytes += size;
     }
 
-    Offender snapshot(long errorBytes, long now) {
+    Offender snapshot(SiteView site, long errorBytes, long now) {
         // The share of each window that lies within the last ten seconds.
         double age = (double) (now - windowStart) / WINDOW;
         double recent = previousWindowBytes * clamp(1 - age) + windowBytes * clamp(2 - age);
         return new Offender(
-                origin,
+                origin.with(site.template()),
                 sample,
                 notices,
                 bytes,
@@ -83,7 +112,9 @@ final class Group {
                 errorBytes,
                 recent / NANOSECONDS.toSeconds(WINDOW),
                 firstSeen,
-                lastSeen);
+                lastSeen,
+                statements,
+                site.severalCallers());
     }
 
     private static double clamp(double share) {

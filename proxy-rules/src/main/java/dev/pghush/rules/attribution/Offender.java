@@ -6,6 +6,8 @@ package dev.pghush.rules.attribution;
  * @param errorBytes how many more bytes it may have sent before that
  * @param recentBytesPerSecond its rate over about the last ten seconds
  * @param firstSeen a time in nanoseconds on the clock that the notices came with, as is {@code lastSeen}
+ * @param statements about how many statements raised the notices. It is too high where sessions took turns.
+ * @param severalCallers whether the site was reached from more than one place, as a logging helper is
  */
 public record Offender(
         Origin origin,
@@ -18,7 +20,38 @@ public record Offender(
         long errorBytes,
         double recentBytesPerSecond,
         long firstSeen,
-        long lastSeen) {
+        long lastSeen,
+        long statements,
+        boolean severalCallers) {
+    /** An offender of whose statements and callers nothing is known. */
+    public Offender(
+            Origin origin,
+            Sample sample,
+            long notices,
+            long bytes,
+            long suppressedBytes,
+            long suppressibleBytes,
+            long contextBytes,
+            long errorBytes,
+            double recentBytesPerSecond,
+            long firstSeen,
+            long lastSeen) {
+        this(
+                origin,
+                sample,
+                notices,
+                bytes,
+                suppressedBytes,
+                suppressibleBytes,
+                contextBytes,
+                errorBytes,
+                recentBytesPerSecond,
+                firstSeen,
+                lastSeen,
+                notices,
+                false);
+    }
+
     Offender plus(Offender other) {
         return new Offender(
                 origin,
@@ -31,6 +64,8 @@ public record Offender(
                 errorBytes + other.errorBytes,
                 recentBytesPerSecond + other.recentBytesPerSecond,
                 Math.min(firstSeen, other.firstSeen),
-                Math.max(lastSeen, other.lastSeen));
+                Math.max(lastSeen, other.lastSeen),
+                statements + other.statements,
+                severalCallers);
     }
 }

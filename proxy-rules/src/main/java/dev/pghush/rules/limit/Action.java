@@ -48,40 +48,55 @@ public sealed interface Action {
         }
     }
 
-    /** What fits a rate, after a burst. */
-    record RateLimit(Rate rate, long burst, Scope per) implements Action {
+    /**
+     * What fits a rate, after a burst.
+     *
+     * @param eachSite whether each site has the limit to itself
+     * @param spare how many notices of a statement pass from each site even when the limit is used up
+     */
+    record RateLimit(Rate rate, long burst, Scope per, boolean eachSite, int spare) implements Action {
+        /** One limit for all sites, with nothing spare. */
+        public RateLimit(Rate rate, long burst, Scope per) {
+            this(rate, burst, per, false, 0);
+        }
+
         @Override
         public Supplier<Gate> start(int keys) {
-            return limit(new Gcra(rate.nanosEach(), burst, rate.inBytes()), per, keys);
+            return Limits.start(new Gcra(rate.nanosEach(), burst, rate.inBytes()), per, eachSite, spare, keys);
         }
 
         @Override
         public boolean perSession() {
-            return !per.shared();
+            return !per.shared() || eachSite || spare > 0;
         }
 
         @Override
         public String toString() {
             return "rate-limit to " + rate + " per " + Words.of(per) + ", burst "
-                    + (rate.inBytes() ? Units.written((double) burst) : burst);
+                    + (rate.inBytes() ? Units.written((double) burst) : burst) + Limits.describe(eachSite, spare);
         }
     }
 
-    /** The first so many. */
-    record First(int count, Scope per) implements Action {
+    /** The first so many. {@code eachSite} and {@code spare} are as in {@link RateLimit}. */
+    record First(int count, Scope per, boolean eachSite, int spare) implements Action {
+        /** One limit for all sites, with nothing spare. */
+        public First(int count, Scope per) {
+            this(count, per, false, 0);
+        }
+
         @Override
         public Supplier<Gate> start(int keys) {
-            return limit(new Quota(count), per, keys);
+            return Limits.start(new Quota(count), per, eachSite, spare, keys);
         }
 
         @Override
         public boolean perSession() {
-            return !per.shared();
+            return !per.shared() || eachSite || spare > 0;
         }
 
         @Override
         public String toString() {
-            return "first " + count + " per " + Words.of(per);
+            return "first " + count + " per " + Words.of(per) + Limits.describe(eachSite, spare);
         }
     }
 
@@ -90,7 +105,8 @@ public sealed interface Action {
         /** What makes two messages of one severity and SQLSTATE the same kind. */
         public enum By {
             TEXT,
-            TEMPLATE
+            TEMPLATE,
+            SITE
         }
 
         @Override
@@ -132,14 +148,5 @@ public sealed interface Action {
         public String toString() {
             return "sample one in " + oneIn;
         }
-    }
-
-    private static Supplier<Gate> limit(Allowance allowance, Scope per, int keys) {
-        if (!per.shared()) {
-            return () -> new OwnLimit(allowance, per == Scope.STATEMENT);
-        }
-        SharedLimits shared = new SharedLimits(allowance, per, keys);
-        // A global limit has one key, so it is not shown as a table that needs its part of the heap.
-        return per == Scope.GLOBAL ? () -> shared : shared;
     }
 }

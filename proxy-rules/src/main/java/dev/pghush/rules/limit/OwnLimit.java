@@ -1,31 +1,27 @@
 package dev.pghush.rules.limit;
 
+import dev.pghush.rules.internal.site.SiteTable;
 import dev.pghush.rules.match.Subject;
 
 /** A limit that one session has to itself, for its whole life or anew for each statement. */
-final class OwnLimit implements Gate {
-    private final Allowance allowance;
-    private final boolean perStatement;
-    private long period = -1;
-    private long state;
-
-    OwnLimit(Allowance allowance, boolean perStatement) {
-        this.allowance = allowance;
-        this.perStatement = perStatement;
+record OwnLimit(Allowance allowance, boolean perStatement) {
+    /** A gate for one more session, whose sites all share the limit. */
+    Gate gate() {
+        SiteTable.Entry whole = new SiteTable.Entry();
+        return (subject, now) -> admit(subject, whole, now);
     }
 
-    @Override
-    public boolean admit(Subject subject, long now) {
+    boolean admit(Subject subject, SiteTable.Entry kept, long now) {
         long current = perStatement ? subject.session().statementNumber() : 0;
-        if (period != current) {
-            period = current;
-            state = allowance.fresh(now);
+        if (kept.period != current) {
+            kept.period = current;
+            kept.state = allowance.fresh(now);
         }
-        long next = allowance.spend(state, subject.notice().wireBytes(), now);
+        long next = allowance.spend(kept.state, subject.notice().wireBytes(), now);
         if (next == Allowance.REFUSED) {
             return false;
         }
-        state = next;
+        kept.state = next;
         return true;
     }
 }

@@ -5,6 +5,7 @@ import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.text.Template;
 import java.util.Map;
 import java.util.Queue;
@@ -53,7 +54,7 @@ final class RecentKinds implements Supplier<Gate>, KeyTable {
     @Override
     public Gate get() {
         long session = sessions.incrementAndGet();
-        return (subject, now) -> firstInWindow(kind(subject.notice(), owner(subject.session(), session)), now);
+        return (subject, now) -> firstInWindow(kind(subject, owner(subject.session(), session)), now);
     }
 
     private long owner(SessionView view, long session) {
@@ -63,8 +64,12 @@ final class RecentKinds implements Supplier<Gate>, KeyTable {
         return Hash.add(Hash.add(Hash.EMPTY, session), action.per() == Scope.STATEMENT ? view.statementNumber() : 0);
     }
 
-    private long kind(Notice notice, long owner) {
+    private long kind(Subject subject, long owner) {
+        Notice notice = subject.notice();
         long hash = Hash.add(Hash.add(owner, notice.severity().ordinal()), notice.text(Field.SQLSTATE));
+        if (action.by() == Action.Dedupe.By.SITE) {
+            return Hash.add(hash, subject.site());
+        }
         CharSequence message = notice.text(Field.MESSAGE);
         return message != null && action.by() == Action.Dedupe.By.TEMPLATE
                 ? Hash.add(hash, Template.hash(message))

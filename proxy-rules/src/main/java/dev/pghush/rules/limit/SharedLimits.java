@@ -11,14 +11,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A limit for each key of a scope, shared by all threads. When the table is full, keys that have been unused for long
  * enough make room, and the rest of the new ones share one limit.
  */
-final class SharedLimits implements Gate, Supplier<Gate>, KeyTable {
+final class SharedLimits implements Gate, KeyTable {
     /** A limit, its place in the map, and a name of 63 characters. */
     private static final int KEY_BYTES = 256;
 
@@ -27,6 +26,8 @@ final class SharedLimits implements Gate, Supplier<Gate>, KeyTable {
 
     /** How seldom the table is swept, and how stale the time of a limit's last use may be. */
     private static final long TICK = SECONDS.toNanos(1);
+
+    private record SiteKey(Object owner, long site) {}
 
     private static final class Limit {
         final AtomicLong state;
@@ -53,11 +54,6 @@ final class SharedLimits implements Gate, Supplier<Gate>, KeyTable {
     }
 
     @Override
-    public Gate get() {
-        return this;
-    }
-
-    @Override
     public int keyBytes() {
         return KEY_BYTES;
     }
@@ -74,7 +70,15 @@ final class SharedLimits implements Gate, Supplier<Gate>, KeyTable {
 
     @Override
     public boolean admit(Subject subject, long now) {
-        Object key = scope.key(subject.session().identity());
+        return admit(subject, scope.key(subject.session().identity()), now);
+    }
+
+    /** The same under a limit of this site's own. */
+    boolean admitFrom(long site, Subject subject, long now) {
+        return admit(subject, new SiteKey(scope.key(subject.session().identity()), site), now);
+    }
+
+    private boolean admit(Subject subject, Object key, long now) {
         while (true) {
             Limit limit = limit(key, now);
             if (now - limit.lastUsed > TICK) {

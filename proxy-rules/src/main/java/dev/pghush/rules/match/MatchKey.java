@@ -29,6 +29,7 @@ public enum MatchKey {
     SOURCE,
     SQLSTATE,
     FUNCTION,
+    LINE,
     MESSAGE,
     DETAIL,
     CONTEXT;
@@ -85,6 +86,10 @@ public enum MatchKey {
             }
             case SQLSTATE -> sqlState(value.strip().toUpperCase(Locale.ROOT));
             case FUNCTION -> function(value);
+            case LINE -> {
+                int line = Units.count(value, 1, Integer.MAX_VALUE);
+                yield Term.onNotice(String.valueOf(line), subject -> subject.atLine(line));
+            }
             case MESSAGE -> Term.onText(value, Field.MESSAGE);
             case DETAIL -> Term.onText(value, Field.DETAIL);
             case CONTEXT -> Term.onText(value, Field.CONTEXT);
@@ -107,6 +112,14 @@ public enum MatchKey {
 
     private static Term function(String value) {
         Glob glob = new Glob(value);
-        return Term.onNotice(value, subject -> subject.inFunction(glob));
+        if (!value.matches("(?s).+:[0-9]{1,9}")) {
+            return Term.onNotice(value, subject -> subject.inFunction(glob));
+        }
+        // A site as top prints it. The whole may also be a quoted name.
+        int colon = value.lastIndexOf(':');
+        Glob name = new Glob(value.substring(0, colon));
+        int line = Integer.parseInt(value.substring(colon + 1));
+        return Term.onNotice(
+                value, subject -> (subject.atLine(line) && subject.inFunction(name)) || subject.inFunction(glob));
     }
 }

@@ -8,10 +8,13 @@ import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.rules.internal.Searcher;
+import dev.pghush.rules.internal.site.SiteTable;
+import dev.pghush.rules.internal.site.Sites;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Chars;
 import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.TextPattern;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The notice being judged and its session, with what is worked out once for all rules. One thread reuses it. */
@@ -19,6 +22,10 @@ public final class Subject {
     private final long[] fingerprints = new long[Field.values().length];
     private final CallStack stack = new CallStack();
     private final Searcher searcher = new Searcher();
+
+    // Made at their first use, since most subjects never need them.
+    private @Nullable Sites sites;
+    private @Nullable SiteTable siteTable;
 
     private @Nullable Notice notice;
     private @Nullable SessionView session;
@@ -56,6 +63,22 @@ public final class Subject {
         return serverWarning() && (hasSqlState("57P01") || hasSqlState("57P02"));
     }
 
+    /** A hash of the place that raised the notice, with the calls that led there. */
+    public long site() {
+        if (sites == null) {
+            sites = new Sites(List.of());
+        }
+        return sites.withCallers(notice(), session());
+    }
+
+    /** What this thread's limits remember of sites. This is no API. */
+    public SiteTable siteTable() {
+        if (siteTable == null) {
+            siteTable = new SiteTable();
+        }
+        return siteTable;
+    }
+
     /** Counts the steps for one pass over the notice's long texts, and says whether they were there. */
     public boolean affordReading() {
         Notice read = notice();
@@ -86,10 +109,18 @@ public final class Subject {
     }
 
     boolean inFunction(Glob name) {
+        return inAnyFunction() && stack.named(name);
+    }
+
+    boolean atLine(int line) {
+        return inAnyFunction() && stack.line() == line;
+    }
+
+    private boolean inAnyFunction() {
         if (!stackRead) {
             stackRead = true;
             inFunction = stack.reset(notice().text(Field.CONTEXT)).next();
         }
-        return inFunction && stack.named(name);
+        return inFunction;
     }
 }

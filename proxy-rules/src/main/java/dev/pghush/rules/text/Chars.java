@@ -16,30 +16,4 @@ public final class Chars {
         }
         return true;
     }
-
-    /** The first index of a character in a range, or the end of the range. */
-    static int find(CharSequence text, char wanted, int start, int end) {
-        int at = start;
-        while (at < end && text.charAt(at) != wanted) {
-            at++;
-        }
-        return Math.min(at, end);
-    }
-
-    /** The character at an index, or NUL outside the text. No text on the wire has a NUL. */
-    static char at(CharSequence text, int index) {
-        return index >= 0 && index < text.length() ? text.charAt(index) : 0;
-    }
-
-    static boolean digit(char c) {
-        return c >= '0' && c <= '9';
-    }
-
-    static int afterDigits(CharSequence text, int start) {
-        int at = start;
-        while (digit(at(text, at))) {
-            at++;
-        }
-        return at;
-    }
 }

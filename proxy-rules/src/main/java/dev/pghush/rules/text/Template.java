@@ -1,11 +1,13 @@
 package dev.pghush.rules.text;
 
 import dev.pghush.core.policy.Hash;
+import dev.pghush.rules.internal.Letters;
+import dev.pghush.rules.internal.template.Placeholder;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message with its numbers, UUIDs, timestamps and quoted values replaced.
+ * A message with placeholders for what varies.
  *
  * @param encoded the literal text, with a NUL and a digit for each placeholder
  */
@@ -14,7 +16,7 @@ public record Template(String encoded) {
     private static final int MAX_LENGTH = 200;
     private static final int MAX_PLACEHOLDERS = 16;
 
-    /** The template of a message. Only the start of a long one is kept. */
+    /** A guess from one message: its numbers, UUIDs, timestamps and quoted values are replaced. Only the start of a long one is kept. */
     public static Template of(CharSequence message) {
         StringBuilder encoded = new StringBuilder();
         scan(message, encoded);
@@ -41,7 +43,7 @@ public record Template(String encoded) {
         for (int i = 0; i < encoded.length(); i++) {
             char c = encoded.charAt(i);
             if (c == 0) {
-                out.append(form.apply(PLACEHOLDERS[encoded.charAt(++i) - '0']));
+                out.append(form.apply(Placeholder.decode(encoded.charAt(++i))));
             } else {
                 out.append(escaped.indexOf(c) >= 0 ? "\\" : "").append(c);
             }
@@ -57,7 +59,7 @@ public record Template(String encoded) {
         StringBuilder out = encoded;
         for (int at = 0; at < text.length(); ) {
             char c = text.charAt(at);
-            Placeholder found = inWord ? (Chars.digit(c) ? Placeholder.NUMBER : null) : startingAt(text, at, c);
+            Placeholder found = inWord ? (Letters.digit(c) ? Placeholder.NUMBER : null) : startingAt(text, at, c);
             if (found == null) {
                 inWord = Character.isLetter(c);
                 at++;
@@ -79,7 +81,7 @@ public record Template(String encoded) {
 
     /** The value that starts here, at the start of a word. The first checks only spare most words the later ones. */
     private static @Nullable Placeholder startingAt(CharSequence text, int at, char c) {
-        if (Placeholder.hexDigit(c) && Placeholder.hexDigit(Chars.at(text, at + 3))) {
+        if (Placeholder.hexDigit(c) && Placeholder.hexDigit(Letters.at(text, at + 3))) {
             for (int i = 0; i <= Placeholder.TIME.ordinal(); i++) {
                 if (PLACEHOLDERS[i].end(text, at) > at) {
                     return PLACEHOLDERS[i];
@@ -88,7 +90,7 @@ public record Template(String encoded) {
         }
         Placeholder only = c == '\''
                 ? Placeholder.SINGLE_QUOTED
-                : c == '"' ? Placeholder.DOUBLE_QUOTED : c == '-' || Chars.digit(c) ? Placeholder.NUMBER : null;
+                : c == '"' ? Placeholder.DOUBLE_QUOTED : c == '-' || Letters.digit(c) ? Placeholder.NUMBER : null;
         return only != null && only.end(text, at) > at ? only : null;
     }
 
@@ -101,7 +103,7 @@ public record Template(String encoded) {
         out.append(text, start, kept);
         Placeholder behind = kept < end ? Placeholder.REST : next;
         if (behind != null) {
-            out.append('\0').append((char) ('0' + behind.ordinal()));
+            out.append(behind.encoded);
         }
         return behind != Placeholder.REST;
     }

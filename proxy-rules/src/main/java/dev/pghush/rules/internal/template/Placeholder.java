@@ -1,9 +1,11 @@
-package dev.pghush.rules.text;
+package dev.pghush.rules.internal.template;
 
+import dev.pghush.rules.internal.Letters;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** A kind of value that varies between notices from the same line of code. */
-enum Placeholder {
+public enum Placeholder {
     UUID("<uuid>", "[0-9a-fA-F-]{36}"),
     HEX("<hex>", "[0-9a-fA-F]+"),
     TIME("<time>", "\\d{4}-\\d\\d-\\d\\d[-+:. TZ\\d]*"),
@@ -11,12 +13,22 @@ enum Placeholder {
     SINGLE_QUOTED("'<text>'", "'[^']*'"),
     DOUBLE_QUOTED("\"<text>\"", "\"[^\"]*\""),
     /** What follows the part of a long text that is kept. */
-    REST("...", "(?s:.*)");
+    REST("...", "(?s:.*)"),
+    /** Whatever has been seen to vary, and is of no one kind above. */
+    TEXT("<text>", "(?s:.*)");
 
     private static final int MIN_HEX = 16;
 
-    final String shown;
-    final String regex;
+    private static final Placeholder[] ALL = values();
+
+    /** How people see it. */
+    public final String shown;
+
+    /** What it stands for. */
+    public final String regex;
+
+    /** How it stands in an encoded template. No text on the wire has a NUL. */
+    public final String encoded = "\0" + ordinal();
 
     Placeholder(String shown, String regex) {
         this.shown = shown;
@@ -24,7 +36,7 @@ enum Placeholder {
     }
 
     /** Where a value of this kind that starts at {@code start} ends, or {@code start} if there is none. */
-    int end(CharSequence text, int start) {
+    public int end(CharSequence text, int start) {
         return switch (this) {
             case UUID -> shaped(text, start, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
             case HEX -> hex(text, start);
@@ -32,17 +44,27 @@ enum Placeholder {
             case NUMBER -> number(text, start);
             case SINGLE_QUOTED -> quoted(text, start, '\'');
             case DOUBLE_QUOTED -> quoted(text, start, '"');
-            case REST -> start;
+            case REST, TEXT -> start;
         };
     }
 
-    static boolean hexDigit(char c) {
-        return Chars.digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+    /** The placeholder whose {@link #encoded} form ends in this character. */
+    public static Placeholder decode(char digit) {
+        return digit >= '0' && digit < '0' + ALL.length ? ALL[digit - '0'] : TEXT;
+    }
+
+    static boolean anyText(@Nullable Placeholder kind) {
+        return kind == TEXT || kind == REST;
+    }
+
+    /** Whether a character can be part of a hexadecimal value. */
+    public static boolean hexDigit(char c) {
+        return Letters.digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
     }
 
     private static int hex(CharSequence text, int start) {
         int at = start;
-        while (hexDigit(Chars.at(text, at))) {
+        while (hexDigit(Letters.at(text, at))) {
             at++;
         }
         return at - start >= MIN_HEX ? at : start;
@@ -62,27 +84,27 @@ enum Placeholder {
 
     private static int number(CharSequence text, int start) {
         int digits = text.charAt(start) == '-' ? start + 1 : start;
-        int end = Chars.afterDigits(text, digits);
+        int end = Letters.afterDigits(text, digits);
         return end == digits ? start : fraction(text, end);
     }
 
     private static int fraction(CharSequence text, int start) {
-        return Chars.at(text, start) == '.' && Chars.digit(Chars.at(text, start + 1))
-                ? Chars.afterDigits(text, start + 1)
+        return Letters.at(text, start) == '.' && Letters.digit(Letters.at(text, start + 1))
+                ? Letters.afterDigits(text, start + 1)
                 : start;
     }
 
     private static int quoted(CharSequence text, int start, char quote) {
-        int close = text.charAt(start) == quote ? Chars.find(text, quote, start + 1, text.length()) : text.length();
+        int close = text.charAt(start) == quote ? Letters.find(text, quote, start + 1, text.length()) : text.length();
         return close < text.length() ? close + 1 : start;
     }
 
     /** In a shape, 9 is a digit and x is a hexadecimal one. */
     private static int shaped(CharSequence text, int start, String shape) {
         for (int i = 0; i < shape.length(); i++) {
-            char c = Chars.at(text, start + i);
+            char c = Letters.at(text, start + i);
             char wanted = shape.charAt(i);
-            if (!(wanted == '9' ? Chars.digit(c) : wanted == 'x' ? hexDigit(c) : c == wanted)) {
+            if (!(wanted == '9' ? Letters.digit(c) : wanted == 'x' ? hexDigit(c) : c == wanted)) {
                 return start;
             }
         }

@@ -1,0 +1,34 @@
+package dev.pghush.rules.internal;
+
+/** Small steps through a text, for code that may not allocate. */
+public final class Letters {
+    private Letters() {}
+
+    /** The first index of a character in a range, or the end of the range. */
+    public static int find(CharSequence text, char wanted, int start, int end) {
+        int at = start;
+        while (at < end && text.charAt(at) != wanted) {
+            at++;
+        }
+        return Math.min(at, end);
+    }
+
+    /** The character at an index, or NUL outside the text. No text on the wire has a NUL. */
+    public static char at(CharSequence text, int index) {
+        return index >= 0 && index < text.length() ? text.charAt(index) : 0;
+    }
+
+    /** Whether it is an ASCII digit. */
+    public static boolean digit(char c) {
+        return c >= '0' && c <= '9';
+    }
+
+    /** The index behind a run of digits. */
+    public static int afterDigits(CharSequence text, int start) {
+        int at = start;
+        while (digit(at(text, at))) {
+            at++;
+        }
+        return at;
+    }
+}
