@@ -4,14 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import com.fasterxml.jackson.jr.ob.JSON;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.proxy.ProxyProcess;
-import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
 import java.io.BufferedReader;
-import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.URI;
 import java.util.List;
@@ -26,7 +23,7 @@ class AttributionIT extends Rig {
     static final String HOSTILE = "E'<img src=x onerror=document.title=location>\\x1b[2J \\\\ ${HOME} (*)\\n}] \"'";
 
     @Test
-    void threeNoisyFunctionsComeFirstAmong200000OneOffTexts() throws Exception {
+    void threeNoisyFunctionsComeRightBehindALineWith200000DifferentTexts() throws Exception {
         POSTGRES.sql("""
                 create function noisy_a(i int) returns void language plpgsql as $$ begin raise notice 'order % at %', gen_random_uuid(), clock_timestamp(); end $$;
                 create function noisy_b(i int) returns void language plpgsql as $$ begin
@@ -48,7 +45,7 @@ class AttributionIT extends Rig {
                         Collectors.summingLong(frame -> frame.wire().length())));
         Hush proxy = proxy("");
         login(proxy.port()).query(sql);
-        List<Map<String, Object>> top = offenders(proxy).subList(0, 3);
+        List<Map<String, Object>> top = offenders(proxy).subList(1, 4);
         assertThat(top)
                 .map(each -> each.get("function") + ":" + each.get("line") + " " + each.get("template"))
                 .containsExactly(
@@ -80,14 +77,14 @@ class AttributionIT extends Rig {
     @Test
     void whatSuggestPrintsPassesCheckAndSuppressesWhatItSaid() throws Exception {
         String sql = "select flood(150), say('warning', " + HOSTILE
-                + ", 7); commit; do $$ begin perform say('info', 'helped'); end $$";
+                + ", 170); do $$ begin perform say('info', 'helped', 120); end $$";
         Hush observer = proxy("mode = observe, attribution.skip-functions = say");
-        long sent = login(observer.port()).send(Frame.query(sql)).weigh('N');
+        login(observer.port()).query(sql);
         String suggested = pghush(
                         "suggest", "--admin", "127.0.0.1:" + observer.admin().port())
                 .out();
         assertThat(suggested)
-                .contains("Would have suppressed 150 notices", "Would have suppressed 7 notices")
+                .contains("flood:4 sent 150 notices", "sent 170 notices", "sent 120 notices")
                 .doesNotContain("\033");
         Printed check = pghush(
                 "check", "--config", scratch.write("suggested.conf", suggested).toString());
@@ -97,8 +94,9 @@ class AttributionIT extends Rig {
         Hush enforcer = proxy("}\n" + suggested + "\npghush {");
         Wire client = login(enforcer.port());
         client.query(sql);
-        assertThat(enforcer.admin().metric("pghush_notices_suppressed_bytes_total", "rule=\"hush-"))
-                .isEqualTo(sent);
+        // The first of the warnings passes.
+        assertThat(enforcer.admin().metric("pghush_notices_suppressed_total", "rule=\"hush-"))
+                .isEqualTo(150 + 169 + 120);
         assertThat(notices(client.query("select say('warning', 'something else')")))
                 .containsExactly("something else");
     }
@@ -161,11 +159,5 @@ class AttributionIT extends Rig {
         Wire client = connect(proxy("admin { " + admin + " }").admin().port())
                 .send("GET " + path + " HTTP/1.1\r\n" + header + "\r\n\r\n");
         assertThat(client.bytes(12)).isEqualTo("HTTP/1.1 " + status);
-    }
-
-    @SuppressWarnings("unchecked")
-    private static List<Map<String, Object>> offenders(Hush proxy) throws IOException {
-        return (List<Map<String, Object>>)
-                JSON.std.mapFrom(proxy.admin().get("/api/offenders")).get("offenders");
     }
 }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.AppenderBase;
+import com.fasterxml.jackson.jr.ob.JSON;
 import dev.pghush.core.transport.Address;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Scratch;
@@ -209,6 +210,12 @@ abstract class Rig {
         StringWriter err = new StringWriter();
         return new Printed(
                 Main.execute(new PrintWriter(out), new PrintWriter(err), arguments), out.toString(), err.toString());
+    }
+
+    @SuppressWarnings("unchecked")
+    static List<Map<String, Object>> offenders(Hush proxy) throws IOException {
+        return (List<Map<String, Object>>)
+                JSON.std.mapFrom(proxy.admin().get("/api/offenders")).get("offenders");
     }
 
     static void awaitSleepers(int count) {

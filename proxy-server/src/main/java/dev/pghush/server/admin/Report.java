@@ -17,6 +17,7 @@ import dev.pghush.server.internal.LongText;
 import dev.pghush.server.log.Printable;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,8 +58,9 @@ public final class Report {
     LongText offenders(int limit) {
         long now = System.nanoTime();
         long upstream = books.total(Measure.UPSTREAM_RECEIVED).bytes();
-        List<Offender> largest =
-                attribution.offenders(now).stream().limit(limit).toList();
+        List<Offender> all = attribution.offenders(now);
+        List<Offender> largest = all.stream().limit(limit).toList();
+        Suggestions suggestions = new Suggestions(all);
         Map<String, Object> head = object(
                 "mode", Words.of(settings.get().rules().mode()),
                 "attribution", settings.get().attribution(),
@@ -66,7 +68,7 @@ public final class Report {
                 "upstream_bytes", upstream,
                 "notice_bytes", books.total(Measure.RECEIVED).bytes(),
                 "cost_per_gb", settings.get().costPerGb());
-        return withList(head, "offenders", largest, each -> offender(each, upstream, now));
+        return withList(head, "offenders", largest, all.size(), each -> offender(each, suggestions, upstream, now));
     }
 
     LongText overview() {
@@ -96,6 +98,7 @@ public final class Report {
                 head,
                 "rules",
                 current.rules().rules(),
+                current.rules().rules().size(),
                 rule -> object(
                         "name", rule.name(),
                         "action", rule.action().toString(),
@@ -117,32 +120,62 @@ public final class Report {
                 "message", line.message());
     }
 
-    private Map<String, Object> offender(Offender offender, long upstreamBytes, long now) {
+    private Map<String, Object> offender(Offender offender, Suggestions suggestions, long upstreamBytes, long now) {
         Origin origin = offender.origin();
         double monthlyGb = offender.bytes() / 1e9 * MONTH_SECONDS / Math.max(MIN_SECONDS, (now - started) / 1e9);
         return object(
-                "template", origin.template().toString(),
-                "function", origin.function(),
-                "line", origin.line(),
-                "caller", offender.sample().caller(),
-                "severity", origin.severity().label(),
-                "user", origin.user(),
-                "database", origin.database(),
-                "application", origin.application(),
-                "statement", offender.sample().statement(),
-                "notices", offender.notices(),
-                "bytes", offender.bytes(),
-                "suppressed_bytes", offender.suppressedBytes(),
-                "suppressible_bytes", offender.suppressibleBytes(),
-                "error_bytes", offender.errorBytes(),
-                "context_share", share(offender.contextBytes(), offender.bytes()),
-                "traffic_share", share(offender.bytes(), upstreamBytes),
-                "recent_bytes_per_second", Math.round(offender.recentBytesPerSecond()),
-                "first_seen", instant(offender.firstSeen(), now),
-                "last_seen", instant(offender.lastSeen(), now),
-                "projected_monthly_gb", monthlyGb,
-                "projected_monthly_cost", monthlyGb * settings.get().costPerGb(),
-                "suggested_rule", Suggestion.rule(offender));
+                "template",
+                origin.template().toString(),
+                "site",
+                origin.place(),
+                "site_id",
+                HexFormat.of().toHexDigits(origin.site()),
+                "schema",
+                origin.schema(),
+                "function",
+                origin.function(),
+                "line",
+                origin.line(),
+                "caller",
+                offender.sample().caller(),
+                "severity",
+                origin.severity().label(),
+                "user",
+                origin.user(),
+                "database",
+                origin.database(),
+                "application",
+                origin.application(),
+                "statement",
+                offender.sample().statement(),
+                "notices",
+                offender.notices(),
+                "bytes",
+                offender.bytes(),
+                "suppressed_bytes",
+                offender.suppressedBytes(),
+                "suppressible_bytes",
+                offender.suppressibleBytes(),
+                "error_bytes",
+                offender.errorBytes(),
+                "context_share",
+                share(offender.contextBytes(), offender.bytes()),
+                "traffic_share",
+                share(offender.bytes(), upstreamBytes),
+                "recent_bytes_per_second",
+                Math.round(offender.recentBytesPerSecond()),
+                "first_seen",
+                instant(offender.firstSeen(), now),
+                "last_seen",
+                instant(offender.lastSeen(), now),
+                "projected_monthly_gb",
+                monthlyGb,
+                "projected_monthly_cost",
+                monthlyGb * settings.get().costPerGb(),
+                "flood",
+                suggestions.flood(offender),
+                "suggested_rule",
+                suggestions.rule(offender));
     }
 
     private List<Map<String, Object>> sessions() {
@@ -182,9 +215,9 @@ public final class Report {
         return sums;
     }
 
-    /** A JSON object with a long list as its last member. Each item is written when its turn to be sent comes. */
+    /** A JSON object with a long list as its last member. Each item is written when its turn to be sent comes, and {@code held} items stay in memory until then. */
     private static <T> LongText withList(
-            Map<String, Object> head, String name, List<T> items, Function<T, Map<String, Object>> asObject) {
+            Map<String, Object> head, String name, List<T> items, int held, Function<T, Map<String, Object>> asObject) {
         String closed = Printable.json(head);
         String open = closed.substring(0, closed.length() - 1) + "," + Printable.quoted(name) + ":[";
         Stream<String> list = IntStream.range(0, items.size())
@@ -192,7 +225,7 @@ public final class Report {
         return new LongText(
                 Stream.concat(Stream.concat(Stream.of(open), list), Stream.of("]}\n"))
                         .iterator(),
-                2L * open.length() + (long) ITEM_BYTES * items.size());
+                2L * open.length() + (long) ITEM_BYTES * held);
     }
 
     private static double share(long part, long whole) {

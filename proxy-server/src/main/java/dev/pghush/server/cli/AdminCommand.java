@@ -35,9 +35,6 @@ abstract class AdminCommand extends Subcommand {
 
     /** The answer of {@code /api/offenders}, as it came. */
     String offenders(int limit) throws IOException {
-        if (limit < 1 || limit > 1000) {
-            throw wrongUsage("--limit is a whole number from 1 to 1000");
-        }
         try (InputStream in = get("/api/offenders?limit=" + limit, "application/json")) {
             return new String(in.readAllBytes(), UTF_8);
         }

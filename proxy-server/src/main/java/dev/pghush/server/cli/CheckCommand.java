@@ -24,6 +24,7 @@ final class CheckCommand extends Subcommand {
         RuleSet rules = settings.rules();
         rules.unreachable()
                 .forEach((rule, why) -> err().println("warning: rule \"" + rule + "\" can never match: " + why));
+        rules.muteWarnings().forEach(warning -> err().println("warning: " + warning));
         rules.patternWarnings().forEach(warning -> err().println("warning: " + Printable.of(warning)));
         try {
             Secrets.load(settings);

@@ -44,9 +44,16 @@ final class ExplainCommand extends Subcommand {
     @Nullable
     String context;
 
-    @Option(names = "--function", paramLabel = "NAME", description = "The innermost function.")
+    @Option(
+            names = "--function",
+            paramLabel = "NAME",
+            description = "The innermost function, with or without its schema.")
     @Nullable
     String function;
+
+    @Option(names = "--line", paramLabel = "N", description = "The line in it (default: 1).")
+    @Nullable
+    String line;
 
     @Option(names = "--source", paramLabel = "WHO", description = "raise (default) or server.")
     @Nullable

@@ -15,7 +15,12 @@ record Json(Map<?, ?> members) {
     }
 
     String text(String name) {
-        return Printable.of(String.valueOf(members.get(name)));
+        return Printable.of(raw(name));
+    }
+
+    /** A text as it is, which is not safe to print. */
+    String raw(String name) {
+        return String.valueOf(members.get(name));
     }
 
     long whole(String name) {
@@ -31,7 +36,7 @@ record Json(Map<?, ?> members) {
                 .stream().map(item -> new Json((Map<?, ?>) item)).toList();
     }
 
-    /** The function and line of an offender or of a tail's line. */
+    /** The function and line of a tail's line. */
     String place() {
         return text("function").isEmpty() ? "-" : text("function") + (whole("line") > 0 ? ":" + whole("line") : "");
     }

@@ -1,63 +1,104 @@
 package dev.pghush.server.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.pghush.core.count.Figures;
-import dev.pghush.server.config.DefaultRules;
+import dev.pghush.server.config.ConfigEdit;
+import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.log.Printable;
 import java.io.IOException;
-import java.util.Comparator;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "suggest", description = "Print rules for the biggest sources, as a configuration file.")
+@Command(name = "suggest", description = "Print rules for the floods, as a configuration file.")
 final class SuggestCommand extends AdminCommand {
+    /** The application names of links between servers, whose notices only pad the caller's log. */
+    private static final List<String> LINKS = List.of("dblink", "postgres_fdw");
+
     @Option(names = "--limit", paramLabel = "N", description = "How many rules (default: ${DEFAULT-VALUE}).")
     int limit = 5;
 
+    @Option(names = "--config", paramLabel = "FILE", description = "Print this file with the rules on top of its own.")
+    @Nullable
+    Path config;
+
+    @Option(names = "--write", description = "Save the file of --config instead of printing it.")
+    boolean write;
+
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, ConfigException {
         if (limit < 1 || limit > 100) {
             throw wrongUsage("--limit is a whole number from 1 to 100");
+        } else if (write && config == null) {
+            throw wrongUsage("--write needs --config, the file to add the rules to");
         }
-        // One rule serves every user and application that has the same source.
-        List<List<Json>> sources = Json.parse(offenders(1000)).objects("offenders").stream()
-                .filter(offender -> !offender.text("suggested_rule").isEmpty())
-                .collect(Collectors.groupingBy(offender -> offender.text("suggested_rule")))
-                .values()
-                .stream()
-                .sorted(Comparator.comparingDouble(groups -> -sum(groups, "bytes")))
+        ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
+        List<Site> floods = Site.of(Json.parse(offenders(Site.ALL_ROWS))).stream()
+                .filter(site -> site.largest().text("flood").equals("true"))
+                .filter(site -> !site.largest().text("suggested_rule").isEmpty())
                 .limit(limit)
                 .toList();
-        out().println(
-                        sources.isEmpty()
-                                ? "# No notices so far, so there is nothing to suggest."
-                                : "# Use this as your file, or copy its first rules to the top of your own list.");
-        out().println("pghush {\n  rules = [");
-        sources.forEach(this::print);
-        out().println("    # The default rules, which a file's list would otherwise replace.");
-        out().print(DefaultRules.text().indent(4));
-        out().println("  ]\n}");
+        int rules = file.addRules(floods.stream().map(SuggestCommand::rule).toList());
+        int mutes = file.addMutes(floods.stream().flatMap(SuggestCommand::mute).toList());
+        String nothing = floods.isEmpty()
+                ? "No flood so far, so there is nothing to suggest."
+                : "The file has these rules already.";
+        if (write) {
+            file.save();
+            out().println(
+                            rules + mutes == 0
+                                    ? nothing
+                                    : Printable.of("Added %s and %s to %s."
+                                            .formatted(
+                                                    Figures.counted(rules, "rule"),
+                                                    Figures.counted(mutes, "mute"),
+                                                    config)));
+        } else if (config == null) {
+            out().println("# "
+                    + (floods.isEmpty()
+                            ? nothing
+                            : "To add these to a file of yours: pghush suggest --config FILE --write"));
+            out().print(file.text());
+        } else {
+            out().print(file.text());
+        }
         return 0;
     }
 
-    private void print(List<Json> groups) {
-        Json largest = groups.get(0);
-        long bytes = (long) sum(groups, "bytes");
-        out().printf(
+    /** The comment leaves the template out, since what has not varied yet can still be data. */
+    private static ConfigEdit.Entry rule(Site site) {
+        long bytes = site.whole("bytes");
+        return new ConfigEdit.Entry(
+                String.format(
                         Locale.ROOT,
-                        "    # %s: %s%n    # Would have suppressed %s (%s), of which %s reached clients.%n    # Projected: %.1f GB a month, costing %.2f.%n    %s%n%n",
-                        largest.place(),
-                        largest.text("template"),
-                        Figures.counted((long) sum(groups, "notices"), "notice"),
+                        "%s sent %s (%s), of which %s reached clients.%nProjected: %.1f GB a month, costing %.2f.",
+                        site.place(),
+                        Figures.counted(site.whole("notices"), "notice"),
                         Figures.bytes(bytes),
-                        Figures.bytes(bytes - (long) sum(groups, "suppressed_bytes")),
-                        sum(groups, "projected_monthly_gb"),
-                        sum(groups, "projected_monthly_cost"),
-                        largest.text("suggested_rule"));
+                        Figures.bytes(bytes - site.whole("suppressed_bytes")),
+                        site.real("projected_monthly_gb"),
+                        site.real("projected_monthly_cost")),
+                site.largest().text("suggested_rule"));
     }
 
-    private static double sum(List<Json> groups, String name) {
-        return groups.stream().mapToDouble(group -> group.real(name)).sum();
+    private static Stream<ConfigEdit.Entry> mute(Site site) {
+        // The server sends INFO at any level, and warnings are worth a log line.
+        boolean mutable =
+                List.of("debug", "log", "notice").contains(site.largest().text("severity"));
+        if (!mutable || !LINKS.containsAll(site.values("application"))) {
+            return Stream.empty();
+        }
+        String match = Stream.of("application", "user", "database")
+                .map(key -> key + " = "
+                        + site.values(key).stream().map(Printable::quoted).collect(joining(", ", "[", "]")))
+                .collect(joining(", "));
+        return Stream.of(new ConfigEdit.Entry(
+                "Only links hear " + site.place() + ". The server makes them no notices at all, so none are counted.",
+                "{ name = \"hush-links-%08x\", match { %s }, level = warning }".formatted(match.hashCode(), match)));
     }
 }

@@ -21,15 +21,18 @@ final class TopCommand extends AdminCommand {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        if (limit < 1 || limit > Site.ALL_ROWS) {
+            throw wrongUsage("--limit is a whole number from 1 to " + Site.ALL_ROWS);
+        }
         if (json) {
             out().println(Printable.of(offenders(limit).strip()));
         } else if (once || !Terminal.present()) {
-            Json report = Json.parse(offenders(limit));
+            Json report = Json.parse(offenders(Site.ALL_ROWS));
             out().print(sources(report)
                     + (report.objects("offenders").isEmpty() ? "" : "\n" + projection(report) + "\n"));
         } else {
             while (!out().checkError()) {
-                Json report = Json.parse(offenders(limit));
+                Json report = Json.parse(offenders(Site.ALL_ROWS));
                 String footer = projection(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
                 out().print(Terminal.measure().redraw(sources(report), footer));
                 out().flush();
@@ -39,9 +42,9 @@ final class TopCommand extends AdminCommand {
         return 0;
     }
 
-    private static String sources(Json report) {
-        List<Json> offenders = report.objects("offenders");
-        if (offenders.isEmpty()) {
+    private String sources(Json report) {
+        List<Site> sites = Site.of(report).stream().limit(limit).toList();
+        if (sites.isEmpty()) {
             return report.text("attribution").equals("true")
                     ? "No notices yet. Try, through the proxy: DO $$ BEGIN RAISE NOTICE 'hello'; END $$;\n"
                     : "Attribution is off. Set attribution.enabled = true and restart.\n";
@@ -57,21 +60,26 @@ final class TopCommand extends AdminCommand {
                 "NOW",
                 "GB/MONTH*",
                 "COST*");
-        for (Json offender : offenders) {
+        for (Site site : sites) {
             table.row(
-                    offender.place(),
-                    offender.text("notices"),
-                    Figures.bytes(offender.whole("bytes")),
-                    percent(offender.whole("bytes"), report.whole("upstream_bytes")),
-                    percent(
-                            offender.whole(observing ? "suppressible_bytes" : "suppressed_bytes"),
-                            offender.whole("bytes")),
-                    Figures.bytes(offender.whole("recent_bytes_per_second")) + "/s",
-                    String.format(Locale.ROOT, "%.1f", offender.real("projected_monthly_gb")),
-                    String.format(Locale.ROOT, "%.2f", offender.real("projected_monthly_cost")));
-            String caller = offender.text("caller");
-            table.remark(offender.text("severity").toUpperCase(Locale.ROOT) + ": " + offender.text("template"));
-            table.remark(offender.session() + (caller.isEmpty() ? "" : ", called by " + caller));
+                    site.place(),
+                    String.valueOf(site.whole("notices")),
+                    Figures.bytes(site.whole("bytes")),
+                    percent(site.whole("bytes"), report.whole("upstream_bytes")),
+                    percent(site.whole(observing ? "suppressible_bytes" : "suppressed_bytes"), site.whole("bytes")),
+                    Figures.bytes(site.whole("recent_bytes_per_second")) + "/s",
+                    String.format(Locale.ROOT, "%.1f", site.real("projected_monthly_gb")),
+                    String.format(Locale.ROOT, "%.2f", site.real("projected_monthly_cost")));
+            Json largest = site.largest();
+            String caller = largest.text("caller");
+            int others = site.rows().size() - 1;
+            table.remark(largest.text("severity").toUpperCase(Locale.ROOT) + ": " + largest.text("template"));
+            table.remark(largest.session()
+                    + (others == 0 ? "" : " and " + Figures.counted(others, "other"))
+                    + (caller.isEmpty() ? "" : ", called by " + caller));
+            if (largest.text("function").isEmpty() && !largest.text("statement").isEmpty()) {
+                table.remark("in: " + largest.text("statement"));
+            }
         }
         return "Notices are %s of what the database sent in %d s: %s of %s.\n\n%s"
                 .formatted(

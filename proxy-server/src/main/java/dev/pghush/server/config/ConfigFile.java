@@ -18,10 +18,10 @@ import java.util.Map;
 final class ConfigFile {
     private ConfigFile() {}
 
-    static ConfigValue read(Path file, Map<String, String> environment, Problems problems, long heap)
+    static ConfigValue read(String text, Path file, Map<String, String> environment, Problems problems)
             throws ConfigException {
         try {
-            Config config = parse(ConfigText.read(file, heap), file.toString());
+            Config config = parse(text, file.toString());
             if (config.root().isEmpty()) {
                 throw new ConfigException(List.of(file + ": the file is empty; it needs at least: pghush {}"));
             }

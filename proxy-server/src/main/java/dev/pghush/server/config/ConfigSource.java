@@ -42,11 +42,24 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
         return load(HeapShares.RELOAD);
     }
 
+    /** Reads the settings that a file would give if it had this content. */
+    static Settings ofText(String content, Path file, Map<String, String> environment) throws ConfigException {
+        Problems problems = new Problems();
+        // Variables may be named in the text, but what they override is not the file's.
+        return new ConfigSource(file, Map.of(), Map.of())
+                .read(ConfigFile.read(ConfigText.repaired(content, file), file, environment, problems), problems);
+    }
+
     private Settings load(long heap) throws ConfigException {
         Problems problems = new Problems();
-        ConfigValue content = file == null
-                ? ConfigFactory.empty("the configuration").root()
-                : ConfigFile.read(file, environment, problems, heap);
+        return read(
+                file == null
+                        ? ConfigFactory.empty("the configuration").root()
+                        : ConfigFile.read(ConfigText.read(file, heap), file, environment, problems),
+                problems);
+    }
+
+    private Settings read(ConfigValue content, Problems problems) throws ConfigException {
         Block root = new Block(content, problems, this::override);
         Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling("")).read(root);
         root.finish();
@@ -61,7 +74,11 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
         String name = variable(path);
         String text = environment.getOrDefault(name, "").strip();
         // Kubernetes makes variables such as PGHUSH_ADMIN_PORT for a Service, so only exact names of values count.
-        if (text.isEmpty() || !(path.contains(".") || path.equals("mode") || LISTS.contains(path))) {
+        if (text.isEmpty()
+                || !(path.contains(".")
+                        || path.equals("mode")
+                        || path.equals("session-override")
+                        || LISTS.contains(path))) {
             return null;
         } else if (!LISTS.contains(path)) {
             return ConfigValueFactory.fromAnyRef(text, name);

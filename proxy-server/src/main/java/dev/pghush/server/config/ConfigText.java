@@ -1,6 +1,5 @@
 package dev.pghush.server.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -34,7 +33,8 @@ final class ConfigText {
 
     /** The values of these keys are often typed without the quotes that a colon or a star needs in HOCON. */
     private static final String LOOSE_KEYS =
-            "address|client|passwordless-clients|proxy-protocol-from|sqlstate|user|database|application|function|skip-functions";
+            "address|client|passwordless-clients|proxy-protocol-from|sqlstate|user|database|application|function|skip-functions"
+                    .replace("-", "[-_]");
 
     private static final Pattern TOKEN = Pattern.compile(
             String.join(
@@ -56,6 +56,15 @@ final class ConfigText {
 
     /** {@code heap} is how many bytes it may take to read and parse the file. */
     static String read(Path file, long heap) throws ConfigException {
+        byte[] bytes = bytes(file);
+        ReadingCost cost = new ReadingCost(file, heap);
+        cost.checkSize(bytes.length);
+        String text = repaired(decode(bytes, file), file);
+        cost.checkText(text);
+        return text;
+    }
+
+    static byte[] bytes(Path file) throws ConfigException {
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
@@ -68,21 +77,27 @@ final class ConfigText {
         if (bytes.length > MAX_BYTES) {
             throw new ConfigException(List.of(file + ": the file is larger than the limit of 1 MiB"));
         }
-        ReadingCost cost = new ReadingCost(file, heap);
-        cost.checkSize(bytes.length);
-        String text = repair(decode(bytes, file).replace("\r\n", "\n").replace('\r', '\n'), file);
-        cost.checkText(text);
-        return text;
+        return bytes;
     }
 
-    private static String decode(byte[] bytes, Path file) throws ConfigException {
+    static String repaired(String saved, Path file) throws ConfigException {
+        return repair(saved.replaceFirst("^\ufeff", "").replace("\r\n", "\n").replace('\r', '\n'), file);
+    }
+
+    /** A byte order mark is read as a character, so that writing the text again keeps it. */
+    static Charset charset(byte[] bytes) {
         int start = bytes.length < 2 ? -1 : ByteBuffer.wrap(bytes).getShort() & 0xffff;
-        Charset charset = start == 0xfeff || start == 0xfffe
-                ? UTF_16
-                : start > 0 && bytes[0] == 0 ? UTF_16BE : start > 0 && bytes[1] == 0 ? UTF_16LE : UTF_8;
+        if (start == 0xfeff || (start > 0 && bytes[0] == 0)) {
+            return UTF_16BE;
+        }
+        return start == 0xfffe || (start > 0 && bytes[1] == 0) ? UTF_16LE : UTF_8;
+    }
+
+    static String decode(byte[] bytes, Path file) throws ConfigException {
+        Charset charset = charset(bytes);
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
-            return charset.newDecoder().decode(in).toString().replaceFirst("^\ufeff", "");
+            return charset.newDecoder().decode(in).toString();
         } catch (CharacterCodingException e) {
             String before = new String(bytes, 0, in.position(), charset);
             throw new ConfigException(List.of(

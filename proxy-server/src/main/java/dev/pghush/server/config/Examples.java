@@ -19,6 +19,7 @@ import java.net.InetAddress;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
 /** Reads the made-up notices of a file's tests and of {@code pghush explain}, which have the same keys. */
 public final class Examples {
@@ -46,8 +47,10 @@ public final class Examples {
                 notice.get("sqlstate", Examples::sqlState, severity == Severity.WARNING ? "01000" : "00000"));
         texts.put(Field.MESSAGE, notice.get("message", text -> text, ""));
         notice.optional("detail", text -> text).ifPresent(text -> texts.put(Field.DETAIL, text));
-        notice.optional("function", name -> "PL/pgSQL function \"" + name + "\"() line 1 at RAISE")
-                .ifPresent(text -> texts.put(Field.CONTEXT, text));
+        Optional<Integer> line = notice.optional("line", text -> Units.count(text, 1, 1_000_000));
+        notice.optional("function", name -> name)
+                .or(() -> line.map(any -> "inline_code_block"))
+                .ifPresent(name -> texts.put(Field.CONTEXT, frame(name, line.orElse(1))));
         notice.optional("context", text -> text)
                 .ifPresent(text -> texts.merge(Field.CONTEXT, text, (inner, outer) -> inner + "\n" + outer));
         int bytes = FrameScanner.HEADER
@@ -69,6 +72,13 @@ public final class Examples {
                         session.get("application", text -> text, ""),
                         session.get("client", text -> Cidr.parse(text).network(), InetAddress.getLoopbackAddress())),
                 notice.get("size", text -> Units.size(text, 1, 1 << 30), bytes));
+    }
+
+    /** The line of CONTEXT for a function, which may have a schema, and a line behind a colon as top prints it. */
+    private static String frame(String function, int line) {
+        String[] parts = function.split(":(?=[0-9]{1,6}$)", 2);
+        return "PL/pgSQL function \"" + parts[0].replaceFirst("(?<=.)\\.(?=.)", "\".\"") + "\"() line "
+                + (parts.length > 1 ? parts[1] : line) + " at RAISE";
     }
 
     private static String sqlState(String text) {

@@ -34,8 +34,8 @@ final class RuleReader {
     static {
         ACTION_KEYS.put("pass", List.of());
         ACTION_KEYS.put("drop", List.of());
-        ACTION_KEYS.put("rate-limit", List.of("rate", "burst", "per"));
-        ACTION_KEYS.put("first", List.of("count", "per"));
+        ACTION_KEYS.put("rate-limit", List.of("rate", "burst", "per", "each", "spare"));
+        ACTION_KEYS.put("first", List.of("count", "per", "each", "spare"));
         ACTION_KEYS.put("dedupe", List.of("by", "window", "per"));
         ACTION_KEYS.put("sample", List.of("one-in"));
     }
@@ -143,7 +143,10 @@ final class RuleReader {
             case "rate-limit" -> rateLimit(rule);
             case "first" ->
                 new Action.First(
-                        rule.required("count", RuleReader::positive, "10").orElse(1), scope(rule));
+                        rule.required("count", RuleReader::positive, "10").orElse(1),
+                        scope(rule),
+                        eachSite(rule),
+                        spare(rule));
             case "dedupe" -> dedupe(rule);
             case "sample" ->
                 new Action.Sample(
@@ -157,7 +160,10 @@ final class RuleReader {
         Optional<Long> burst =
                 rule.optional("burst", text -> rate.isPresent() ? rate.get().burst(text) : Units.size(text));
         Scope per = scope(rule);
-        return rate.<Action>map(known -> new Action.RateLimit(known, burst.orElse(known.defaultBurst()), per))
+        boolean eachSite = eachSite(rule);
+        int spare = spare(rule);
+        return rate.<Action>map(
+                        known -> new Action.RateLimit(known, burst.orElse(known.defaultBurst()), per, eachSite, spare))
                 .orElseGet(Action.Pass::new);
     }
 
@@ -174,6 +180,14 @@ final class RuleReader {
 
     private static Scope scope(Block rule) {
         return rule.get("per", text -> Words.parse(text, Scope.class), Scope.SESSION);
+    }
+
+    private static boolean eachSite(Block rule) {
+        return rule.optional("each", text -> Words.oneOf(text, List.of("site"))).isPresent();
+    }
+
+    private static int spare(Block rule) {
+        return rule.get("spare", text -> Units.count(text, 0, 1_000_000), 0);
     }
 
     private static Integer positive(String text) {

@@ -41,7 +41,7 @@ public record Settings(
         LogFormat logFormat,
         Map<String, String> taken) {
     private static final Pattern RELOADABLE =
-            Pattern.compile("rules|mutes|tests|mode|(summary|cost|log|shutdown)\\..*");
+            Pattern.compile("rules|mutes|tests|mode|session-override|(summary|cost|log|shutdown)\\..*");
 
     /** The client's leg. */
     public record Listen(
@@ -65,12 +65,7 @@ public record Settings(
 
     /** The bounds. {@code memory} is 0 for {@code auto}. */
     public record Limits(
-            int connections,
-            long memory,
-            Duration handshakeTimeout,
-            int noticeInspect,
-            int labelSets,
-            int keys) {}
+            int connections, long memory, Duration handshakeTimeout, int noticeInspect, int labelSets, int keys) {}
 
     /** The event loops. A null transport is the best that there is, and {@code threads} is 0 for {@code auto}. */
     public record Network(@Nullable Transport transport, int threads) {}

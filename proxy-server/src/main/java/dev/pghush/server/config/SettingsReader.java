@@ -45,7 +45,8 @@ final class SettingsReader {
                 RuleReader.mutes(root),
                 root.get("mode", text -> Words.parse(text, Mode.class), Mode.ENFORCE),
                 summary.get("enabled", Words::truth, true),
-                summary.get("heartbeat", Units::duration, Duration.ofSeconds(10)));
+                summary.get("heartbeat", Units::duration, Duration.ofSeconds(10)),
+                root.get("session-override", Words::truth, true));
         return new Settings(
                 listen,
                 upstream,
@@ -186,7 +187,7 @@ final class SettingsReader {
     }
 
     private static Double price(String text) {
-        if (!text.strip().matches("[0-9]{0,9}\\.?[0-9]{1,9}")) {
+        if (!text.strip().matches("[0-9]{0,9}\\.?[0-9]{1,15}([eE](-[0-9]{1,2}|\\+?0?[0-9]))?")) {
             throw new IllegalArgumentException("expected a price without its currency, such as 0.02");
         }
         return Double.valueOf(text);

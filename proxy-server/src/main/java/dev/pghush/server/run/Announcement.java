@@ -75,6 +75,7 @@ final class Announcement {
                         mute.level().label(),
                         mute.match().terms().isEmpty() ? "every session" : mute.match()));
         set.unreachable().forEach((rule, why) -> LOG.warn("Rule {} can never match: {}", rule, why));
+        set.muteWarnings().forEach(warning -> LOG.warn("The {}", warning));
         set.patternWarnings().forEach(warning -> LOG.warn("Costly patterns: {}", warning));
         settings.tests().forEach(test -> test.failure(set).ifPresent(failure -> LOG.warn("{}", failure)));
     }

@@ -87,7 +87,7 @@ function drawTraffic(overview) {
 }
 
 function source(offender) {
-  const place = offender.function ? offender.function + (offender.line ? `:${offender.line}` : "") : "No function";
+  const place = offender.site || "No function";
   const facts = [
     `${offender.user}@${offender.database}`,
     offender.application,
@@ -130,7 +130,7 @@ function drawOffenders() {
   if (sort.descending) rows.reverse();
   $("#offenders tbody").replaceChildren(...rows.map((each) => {
     const button = element("button", { type: "button", onclick: () => copy(each.suggested_rule) }, "Copy rule");
-    button.dataset.source = [each.suggested_rule, each.line, each.user, each.application].join();
+    button.dataset.source = [each.site_id, each.database, each.user, each.application].join();
     button.disabled = each.suggested_rule === "";
     const line = row(
       source(each), number(each.notices), bytes(each.bytes), percent(each.traffic_share), percent(each.cut),
