@@ -34,7 +34,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "select, flood, dblink, bulk, watching, connect, tls, rules, pacing, footprint or jmh (default: all, or select with --against).")
+                    "select, flood, guarded, dblink, bulk, watching, connect, tls, rules, pacing, footprint or jmh (default: all, or select with --against).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--against", paramLabel = "REF", description = "Compare the checkout with this commit.")

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /** The named workloads: their loads, and pghush's settings and rivals in each. */
 final class Workloads {
     static final List<String> NAMES =
-            List.of("select", "flood", "dblink", "bulk", "watching", "connect", "tls", "rules", "pacing");
+            List.of("select", "flood", "guarded", "dblink", "bulk", "watching", "connect", "tls", "rules", "pacing");
 
     /** A workload. {@code rivals} are the routes that pghush with these settings is compared with. */
     record Workload(List<Load> loads, String settings, List<Route> rivals) {}
@@ -49,6 +49,7 @@ final class Workloads {
                         "",
                         Stream.concat(peers().stream(), unpooled()).toList());
             case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers());
+            case "guarded" -> new Workload(List.of(loads.flood(name)), "", peers());
             case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers());
             case "dblink" ->
                 new Workload(

@@ -70,7 +70,7 @@ class CommandsTest {
         assertThat(out.toString().lines())
                 .containsExactly(
                         "verbose-output: does not match: it wants severity = info and source = server",
-                        "warning-flood: matches (rate-limit to 50/s per session, burst 500) and suppresses it",
+                        "warning-flood: matches (rate-limit to 50/s per session, burst 500, for each site, spare 20) and suppresses it",
                         "verdict: suppress, by rule \"warning-flood\"");
     }
 
