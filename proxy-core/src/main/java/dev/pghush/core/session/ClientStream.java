@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.FrameScanner;
+import dev.pghush.core.protocol.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,11 @@ final class ClientStream implements FrameScanner.Handler {
     /** The Syncs since the latest Query or Execute. If that began a COPY, the server ignores them. */
     private int syncsSinceCommand;
 
+    // After an error in the extended protocol, the server skips all up to the next Sync, Queries too.
+    private boolean inExtended;
+    private int skippableQueries;
+    private boolean skipping;
+
     private boolean unsynced;
     private boolean simple;
     private boolean copying;
@@ -57,7 +63,14 @@ final class ClientStream implements FrameScanner.Handler {
     }
 
     void scan(ByteBuf in) {
-        scanner.scan(in);
+        try {
+            scanner.scan(in);
+        } catch (ProtocolException e) {
+            // The server reads nothing behind a Terminate.
+            if (!terminated) {
+                throw e;
+            }
+        }
     }
 
     void release() {
@@ -66,6 +79,18 @@ final class ClientStream implements FrameScanner.Handler {
 
     void ready() {
         readiesDue = Math.max(0, readiesDue - 1);
+        skipping = false;
+        if (readiesDue == 0) {
+            skippableQueries = 0;
+            inExtended = unsynced;
+        }
+    }
+
+    /** If the error was a Query's own, the count is too low until that Query's ReadyForQuery, which comes at once. */
+    void failed() {
+        readiesDue = Math.max(0, readiesDue - skippableQueries);
+        skippableQueries = 0;
+        skipping = inExtended && readiesDue == 0;
     }
 
     /** Notes whether the server is reading a COPY. */
@@ -169,17 +194,21 @@ final class ClientStream implements FrameScanner.Handler {
     public void end(byte type, int wireBytes) {
         switch (type) {
             case PgMessageType.QUERY_REQUEST, PgMessageType.FUNCTION_CALL_REQ -> {
-                command(true);
-                sync();
+                if (!skipping) {
+                    skippableQueries += inExtended ? 1 : 0;
+                    command(true);
+                    sync();
+                }
             }
             case PgMessageType.EXECUTE_REQUEST -> {
                 command(false);
                 mode.execute(readiesDue);
-                unsynced = true;
+                unsynced = inExtended = true;
             }
-            case PgMessageType.PARSE_REQUEST, PgMessageType.BIND -> unsynced = true;
+            case PgMessageType.PARSE_REQUEST, PgMessageType.BIND -> unsynced = inExtended = true;
             case PgMessageType.SYNC_REQUEST -> {
                 syncsSinceCommand++;
+                inExtended = skipping = false;
                 sync();
             }
             case PgMessageType.COPY_DONE, PgMessageType.COPY_FAIL -> {

@@ -344,6 +344,7 @@ public final class ProxySession implements SessionView {
                     }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
+                    fromClient.failed();
                     mode.failed();
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {

@@ -255,6 +255,30 @@ class EndingsTest {
     }
 
     @Test
+    void aDrainDoesNotWaitForAQueryThatTheServerHasSkipped() {
+        Session before = loop.session(EXECUTE, QUERY, SYNC);
+        before.server().peerSends(ERROR, READY);
+        Session after = loop.session(EXECUTE);
+        after.server().peerSends(ERROR);
+        loop.run();
+        after.client().peerSends(QUERY, SYNC);
+        loop.run();
+        after.server().peerSends(READY);
+        after.server().received();
+        loop.drain();
+        assertThat(before.server().received()).isEqualTo(TERMINATE);
+        assertThat(after.server().received()).isEqualTo(TERMINATE);
+    }
+
+    @Test
+    void whatFollowsATerminateIsNoFault() {
+        Session session = loop.session(TERMINATE, BAD_FRAME);
+        session.server().peerCloses();
+        loop.run();
+        assertThat(session.client().received()).isEmpty();
+    }
+
+    @Test
     void theEndOfADrainCancelsEachStatementAndPassesOnTheAnswersFirst() {
         Session session = loop.session(QUERY, QUERY);
         loop.drain();
