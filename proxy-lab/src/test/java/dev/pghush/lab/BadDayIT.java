@@ -18,6 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What real clients see when the server is down, the proxy stops, or TLS is not to be had. */
 class BadDayIT extends Rig {
@@ -117,24 +119,51 @@ class BadDayIT extends Rig {
                         line -> assertThat(line).contains("TLS failed"));
     }
 
-    @Test
-    void largeTlsRecordsWaitForAFullBudgetAndSmallOnesPass() throws Exception {
-        Hush proxy = proxy(listenerTls(SERVER) + "limits.memory = 1MiB");
-        Wire neighbour = connect(proxy.port()).secure().send(Wire.startup(0)).ready();
-        // Each of these begins a record of 16 KiB, and never finishes it.
+    @ParameterizedTest
+    @ValueSource(strings = {"epoll", "nio"})
+    void peersThatStopWithinTheirTlsRecordsHoldUpNobody(String transport) throws Exception {
+        Hush proxy = proxy(listenerTls(SERVER)
+                + "limits.memory = 1MiB, upstream.tls.mode = require, network.transport = " + transport);
         List<Wire> stalled = new ArrayList<>();
-        for (int i = 0; i < 80; i++) {
-            stalled.add(connect(proxy.port()).send("\026\3\1\100\0" + "\1".repeat(500)));
+        for (int i = 0; i < 200; i++) {
+            stalled.add(connect(proxy.port()).send("\026\3\1\100\0"));
+            stalled.get(i).send("\1".repeat(16_000));
         }
-        await().until(() -> proxy.admin().metric("pghush_buffered_bytes") > 880 * 1024);
-        assertThat(value(neighbour.query("select 1"))).isEqualTo("1");
-        neighbour.send(Frame.query("select length('" + "x".repeat(50_000) + "')"));
-        assertThat(proxy.admin().metric("pghush_buffered_bytes"))
-                .isLessThan(proxy.admin().metric("pghush_buffered_limit_bytes"));
+        await().until(() -> proxy.admin().metric("pghush_buffered_bytes") > 600 * 1024);
+        Wire neighbour = connect(proxy.port()).secure().send(Wire.startup(0)).ready();
+        assertThat(value(neighbour.query("select '" + "x".repeat(500_000) + "'")))
+                .hasSize(500_000);
+        assertThat(proxy.admin().metric("pghush_buffered_bytes")).isLessThan(1 << 20);
         for (Wire each : stalled) {
             each.close();
         }
-        assertThat(value(neighbour.answer())).isEqualTo("50000");
+        await().until(() -> proxy.admin().metric("pghush_buffered_bytes") == 0);
+    }
+
+    @Test
+    void aPausedClientGetsItsCommittedAnswerAfterTheProxyHasGone() throws Exception {
+        Hush proxy = proxy("shutdown.drain-timeout = 0");
+        Wire client = login(proxy.port()).send(Frame.query("select repeat('p', 989) from generate_series(1, 900)"));
+        await().until(() -> POSTGRES.sql(
+                        "select count(*) from pg_stat_activity where state = 'idle' and query like 'select repeat(''p%'")
+                .equals("1"));
+        proxy.program().drain();
+        assertThat(proxy.admin().metric("pghush_sessions_active")).isZero();
+        assertThat(client.weigh('D')).isEqualTo(900_000);
+        assertThat(error(client.answer())).startsWith("57P01");
+    }
+
+    @Test
+    void aCloseNotifyAloneIsNoClosedSocketToTheServer() throws Exception {
+        Wire plain = connect(proxy(listenerTls(SERVER)).port());
+        assertThat(plain.send(Wire.SSL_REQUEST).bytes(1)).isEqualTo("S");
+        Wire client = plain.shakeHands(false)
+                .send(Wire.startup(0, "client_connection_check_interval", "10"))
+                .ready()
+                .send(Frame.query("select 7 from pg_sleep(0.3)"));
+        client.socket().shutdownOutput();
+        assertThat(value(client.answer())).isEqualTo("7");
+        assertThat(client.answer()).isEmpty();
     }
 
     private String python(String script, String url) throws Exception {

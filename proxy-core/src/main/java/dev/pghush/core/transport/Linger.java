@@ -17,11 +17,11 @@ final class Linger {
     private final Runnable close;
     private final Deadline deadline;
 
-    /** {@code close} must close the leg. */
-    Linger(Loop loop, Leg leg, Runnable close) {
+    /** {@code close} must close the leg, and so must {@code stalled}, which runs if the client leaves bytes untaken. */
+    Linger(Loop loop, Leg leg, Runnable close, Runnable stalled) {
         this.leg = leg;
         this.close = close;
-        this.deadline = Deadline.onStall(loop, leg::progress, close);
+        this.deadline = Deadline.onStall(loop, leg::progress, () -> (leg.blocked() ? stalled : close).run());
     }
 
     void begin() {
@@ -35,6 +35,9 @@ final class Linger {
             tls.sayGoodbye();
         }
         leg.endOutput();
+        if (leg.blocked()) {
+            leg.widen();
+        }
         leg.handTo(this::wake);
         wake();
     }

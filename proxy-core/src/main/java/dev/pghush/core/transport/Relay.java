@@ -113,6 +113,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         } else if (state instanceof Relaying || state instanceof HalfClosed) {
             ReadCycle cycle = ((Joined) state).cycle();
             connection.ends(CloseReason.SHUTDOWN);
+            client.widen();
             enter(new Cancelling(
                     cycle,
                     new RepeatedCancel(route.upstream(), loop, cycle.upstreamAddress(), session),
@@ -160,8 +161,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         } else if (state instanceof Connecting) {
             watchWaitingClient();
         } else if (state instanceof HalfClosed half) {
-            readAnswers(half.cycle());
-            noticeGonePeer(half.cycle(), half.lastWord());
+            awaitAnswers(half);
         } else if (state instanceof Cancelling cancelling) {
             awaitCancel(cancelling.cycle());
         } else if (state instanceof ServerGone gone) {
@@ -264,11 +264,20 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     }
 
     private void halfClose(ReadCycle cycle, @Nullable Refusal lastWord) {
-        cycle.upstream().endOutput();
         enter(new HalfClosed(
                 cycle,
                 lastWord,
                 Deadline.onStall(loop, () -> session.awaitsAnswer() ? loop.now() : client.progress(), this::abandon)));
+    }
+
+    private void awaitAnswers(HalfClosed half) {
+        readAnswers(half.cycle());
+        // A server that checks for a closed socket while it works must not see one where the client has not closed its
+        // own.
+        if (client.socketEnded() || !session.answerComing()) {
+            half.cycle().upstream().endOutput();
+        }
+        noticeGonePeer(half.cycle(), half.lastWord());
     }
 
     /** Moves on if a peer has gone, and returns whether one has. */
@@ -276,7 +285,10 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         Leg upstream = cycle.upstream();
         if (client.broken()) {
             connection.ends(CloseReason.CLIENT);
-            enter(new ClientGone(cycle, Deadline.onStall(loop, upstream::progress, this::abandon)));
+            enter(new ClientGone(
+                    cycle,
+                    state instanceof Relaying && lastWord == null,
+                    Deadline.onStall(loop, upstream::progress, this::abandon)));
         } else if (upstream.hungUp() || upstream.broken()) {
             connection.ends(session.terminated() ? CloseReason.CLIENT : CloseReason.UPSTREAM);
             upstream.breakOutput();
@@ -291,12 +303,14 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
             abandon();
         } else if (exhausted(gone.cycle().upstream())) {
             finishAfterServer(gone.lastWord());
+        } else {
+            client.widen();
         }
     }
 
     private void emptyClient(ClientGone gone) {
         Leg upstream = gone.cycle().upstream();
-        if (upstream.outputOpen() && (readClient(gone.cycle()) != null || exhausted(client))) {
+        if (upstream.outputOpen() && (!gone.forwarding() || readClient(gone.cycle()) != null || exhausted(client))) {
             upstream.endOutput();
         }
         if (upstream.readable() || upstream.hungUp() || upstream.broken()) {
@@ -322,7 +336,9 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     private void giveUpCancelling() {
         if (state instanceof Cancelling cancelling) {
             LOG.warn(
-                    "The server did not answer a cancel in time. The statement of {} may still commit.",
+                    client.blocked()
+                            ? "The client {} did not read its answer in time. Its statement may have committed."
+                            : "The server did not answer a cancel in time. The statement of {} may still commit.",
                     connection.address().getHostAddress());
             cancelling.cycle().upstream().reset();
             finish(null);
@@ -331,7 +347,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
 
     private void stalled() {
         LOG.warn(
-                "Closed a connection from {}: the server had closed, and the client read nothing for {} s.",
+                "Closed a connection from {}: its session was over, and it read none of the rest for {} s.",
                 connection.address().getHostAddress(),
                 Deadline.STALL.toSeconds());
         abandon();
@@ -351,7 +367,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         if (state instanceof Joined joined) {
             joined.cycle().upstream().close();
         }
-        Linger linger = new Linger(loop, client, this::abandon);
+        Linger linger = new Linger(loop, client, this::abandon, this::stalled);
         enter(new Closing(linger));
         session.close(lastWord);
         linger.begin();

@@ -71,8 +71,12 @@ sealed interface RelayState {
         }
     }
 
-    /** The client takes nothing more, and the server is getting the rest of what it sent. */
-    record ClientGone(ReadCycle cycle, Deadline deadline) implements Joined {
+    /**
+     * The client takes nothing more, and the server is getting the rest of what it sent.
+     *
+     * @param forwarding false if the client's input had been cut off before
+     */
+    record ClientGone(ReadCycle cycle, boolean forwarding, Deadline deadline) implements Joined {
         @Override
         public void leave() {
             deadline.cancel();

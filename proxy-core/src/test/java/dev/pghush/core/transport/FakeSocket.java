@@ -84,6 +84,14 @@ final class FakeSocket implements Socket {
     }
 
     @Override
+    public void readableAt(int bytes) {
+        throw new UnsupportedOperationException("only TLS asks for this");
+    }
+
+    @Override
+    public void widen() {}
+
+    @Override
     public boolean finishConnect() {
         return connects;
     }

@@ -63,7 +63,12 @@ public final class Wire implements AutoCloseable {
         if (!send(SSL_REQUEST).bytes(1).equals("S")) {
             throw new IOException("TLS was refused");
         }
-        SSLSocket secured = (SSLSocket) Trusting.SOCKETS.createSocket(socket, "localhost", socket.getPort(), true);
+        return shakeHands(true);
+    }
+
+    /** Shakes hands, with any certificate. {@code owning} says whether ending TLS ends the socket beneath it too. */
+    public Wire shakeHands(boolean owning) throws IOException {
+        SSLSocket secured = (SSLSocket) Trusting.SOCKETS.createSocket(socket, "localhost", socket.getPort(), owning);
         secured.startHandshake();
         return new Wire(secured, socket);
     }

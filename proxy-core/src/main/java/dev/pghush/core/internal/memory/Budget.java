@@ -33,10 +33,12 @@ public final class Budget {
         UNSENT(4),
         /** The first kilobyte of a replay. */
         REPLAY(5),
-        /** The start of a notice or of a start-up packet whose rest is still to come. */
-        HEAD(6),
         /** The start of a TLS record whose rest is still to come. */
-        TLS_RECORD(7);
+        TLS_RECORD(5),
+        /** The start of a message or of a start-up packet whose rest is still to come. */
+        HEAD(6),
+        /** What a peer did not take although its socket had promised room. */
+        BROKEN_PROMISE(7);
 
         private final int eighths;
 
@@ -77,7 +79,7 @@ public final class Budget {
     /** How much to read at once, given that the peer may take none of it. */
     public int readSize() {
         long used = used();
-        if (room(Use.TLS_RECORD, used) < TIGHT_READ) {
+        if (room(Use.BROKEN_PROMISE, used) < TIGHT_READ) {
             return FLOOR;
         }
         return (int) Math.max(TIGHT_READ, Math.min(MAX_READ, room(Use.UNSENT, used) / READS_IN_ROOM));

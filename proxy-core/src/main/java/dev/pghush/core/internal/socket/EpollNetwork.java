@@ -25,7 +25,7 @@ record EpollNetwork(Duration silence) implements Network {
     private static final int TCP_KEEPIDLE = 4;
     private static final int TCP_KEEPINTVL = 5;
     private static final int TCP_KEEPCNT = 6;
-    private static final int TCP_NOTSENT_LOWAT = 25;
+    static final int TCP_NOTSENT_LOWAT = 25;
 
     /**
      * How much Linux may hold unsent for a socket, in place of 4 MiB. A container is charged for that memory too. Bytes

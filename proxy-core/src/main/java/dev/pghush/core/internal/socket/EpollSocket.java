@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection through Netty's native library. */
 final class EpollSocket extends EpollHandle implements Socket {
+    // From Linux's socket.h.
+    private static final int SOL_SOCKET = 1;
+    private static final int SO_RCVLOWAT = 18;
+
     private final @Nullable InetAddress peer;
     private final @Nullable DeadPeerWatch watch;
 
@@ -18,6 +22,22 @@ final class EpollSocket extends EpollHandle implements Socket {
         super(socket);
         this.peer = peer;
         this.watch = peer == null ? null : new DeadPeerWatch(socket, silence);
+    }
+
+    @Override
+    public void readableAt(int bytes) throws IOException {
+        socket.setIntOpt(SOL_SOCKET, SO_RCVLOWAT, bytes);
+    }
+
+    @Override
+    public void widen() {
+        try {
+            if (peer != null && socket.isOpen()) {
+                socket.setIntOpt(EpollNetwork.IPPROTO_TCP, EpollNetwork.TCP_NOTSENT_LOWAT, Integer.MAX_VALUE);
+            }
+        } catch (IOException e) {
+            // The peer then has less time to read.
+        }
     }
 
     @Override

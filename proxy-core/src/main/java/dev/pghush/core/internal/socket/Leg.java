@@ -1,6 +1,6 @@
 package dev.pghush.core.internal.socket;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.internal.memory.Budget;
 import io.netty.buffer.ByteBuf;
@@ -23,7 +23,7 @@ public final class Leg {
     /** No turn writes this much, so more can only be answers to TLS messages from a peer that never reads. */
     private static final int MAX_UNSENT = 1 << 20;
 
-    private static final long STARVED_NANOS = MILLISECONDS.toNanos(10);
+    private static final long RECHECK_NANOS = SECONDS.toNanos(1);
 
     /** How far the output has come. */
     private enum Output {
@@ -40,8 +40,8 @@ public final class Leg {
         /** Nothing waits, and the socket will tell when that changes. */
         QUIET,
         WAITING,
-        /** A TLS record waits, for which the budget has no room. A timer will try again. */
-        STARVED,
+        /** Part of a TLS record waits, and the socket will tell when all of it does. */
+        INCOMPLETE,
         ENDED
     }
 
@@ -60,6 +60,8 @@ public final class Leg {
     private Input input = Input.QUIET;
     private @Nullable ByteBuf unread;
     private boolean hungUp;
+    private boolean closeNotified;
+    private boolean recheckDue;
 
     private Output output = Output.OPEN;
     private @Nullable ByteBuf unsent;
@@ -81,7 +83,7 @@ public final class Leg {
 
     /** Whether {@link #read} may give something new. */
     public boolean readable() {
-        return input == Input.WAITING;
+        return input == Input.WAITING && !closeNotified;
     }
 
     /** Stops listening for input until the next read. */
@@ -105,12 +107,12 @@ public final class Leg {
             unread = null;
         }
         int wanted = max - bytes.readableBytes();
-        if (input != Input.ENDED && wanted > 0) {
+        if (!inputEnded() && input != Input.INCOMPLETE && wanted > 0) {
             try {
-                boolean open = tls == null ? socket.read(bytes, wanted) >= 0 : tls.read(socket, bytes, wanted);
-                input = open ? Input.QUIET : Input.ENDED;
-                if (open && tls != null && tls.starved()) {
-                    starve();
+                if (tls == null) {
+                    input = socket.read(bytes, wanted) < 0 ? Input.ENDED : Input.QUIET;
+                } else {
+                    readTls(tls, bytes, wanted);
                 }
             } catch (IOException e) {
                 input = Input.ENDED;
@@ -149,14 +151,19 @@ public final class Leg {
         }
     }
 
-    /** Whether a read has met the end. */
+    /** Whether a read has met the end, of the socket or of TLS. */
     public boolean inputEnded() {
+        return input == Input.ENDED || closeNotified;
+    }
+
+    /** Whether it has met the socket's own end. Behind a close_notify, only {@link #skipInput} looks for that. */
+    public boolean socketEnded() {
         return input == Input.ENDED;
     }
 
     /** Whether the peer is known to have ended its output, though not all of it may have been read. */
     public boolean hungUp() {
-        return hungUp || input == Input.ENDED;
+        return hungUp || inputEnded();
     }
 
     /** Sends bytes and releases their buffer. Small pieces wait for {@link #settle}. */
@@ -212,6 +219,11 @@ public final class Leg {
         }
     }
 
+    /** Prepares for a close soon: see {@link Socket#widen}. */
+    public void widen() {
+        socket.widen();
+    }
+
     /** Whether more may be sent. */
     public boolean outputOpen() {
         return output == Output.OPEN;
@@ -261,7 +273,9 @@ public final class Leg {
     /** Ends a turn: it flushes, and asks the socket for the events that are now of use. */
     public void settle() {
         flush();
-        socket.want(input == Input.QUIET, unsent != null || (room == Room.ASKED && output == Output.OPEN));
+        socket.want(
+                input == Input.QUIET || input == Input.INCOMPLETE,
+                unsent != null || (room == Room.ASKED && output == Output.OPEN));
     }
 
     /** Closes at once, and drops what is unsent. */
@@ -277,8 +291,8 @@ public final class Leg {
     }
 
     private void happened(int events) {
-        if ((events & Socket.READABLE) != 0) {
-            ignoreInput();
+        if ((events & Socket.READABLE) != 0 && input != Input.ENDED) {
+            input = Input.WAITING;
         }
         if (events != Socket.READABLE) {
             hungUp |= (events & Socket.HUNG_UP) != 0;
@@ -293,14 +307,26 @@ public final class Leg {
         owner.run();
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // After a close it wakes nobody.
-    private void starve() {
-        input = Input.STARVED;
-        loop.after(STARVED_NANOS, () -> {
-            if (input == Input.STARVED) {
-                input = Input.WAITING;
-                owner.run();
+    private void readTls(Tls from, ByteBuf bytes, int max) throws IOException {
+        Tls.Next next = from.read(socket, bytes, max);
+        closeNotified = next == Tls.Next.CLOSE_NOTIFY;
+        input = next == Tls.Next.END ? Input.ENDED : next == Tls.Next.REST_OF_RECORD ? Input.INCOMPLETE : Input.QUIET;
+        recheckLater();
+    }
+
+    /** Not every network tells of an end that lies behind half a record. A read finds it, once there is room for one. */
+    @SuppressWarnings("FutureReturnValueIgnored") // After a close it does nothing.
+    private void recheckLater() {
+        if (input != Input.INCOMPLETE || recheckDue) {
+            return;
+        }
+        recheckDue = true;
+        loop.after(RECHECK_NANOS, () -> {
+            recheckDue = false;
+            if (input == Input.INCOMPLETE && tls != null && tls.roomy()) {
+                happened(Socket.READABLE);
             }
+            recheckLater();
         });
     }
 

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 class NioHandle implements NioIoHandle {
     private final SelectableChannel channel;
     private @Nullable IoRegistration registration;
+    private @Nullable EventLoop loop;
     private IntConsumer events = happened -> {};
     private int wanted;
 
@@ -29,6 +30,7 @@ class NioHandle implements NioIoHandle {
     public final void watch(EventLoop loop, IntConsumer listener) {
         events = listener;
         if (registration == null) {
+            this.loop = loop;
             registration =
                     ((IoEventLoop) loop).register(this).syncUninterruptibly().getNow();
         }
@@ -38,7 +40,9 @@ class NioHandle implements NioIoHandle {
     public final void handle(IoRegistration ignored, IoEvent event) {
         int ops = ((NioIoEvent) event).ops().value();
         if (channel.isOpen()) {
-            events.accept(((ops & (SelectionKey.OP_READ | SelectionKey.OP_ACCEPT)) != 0 ? Socket.READABLE : 0)
+            events.accept(((ops & (SelectionKey.OP_READ | SelectionKey.OP_ACCEPT)) != 0 && enoughWaits()
+                            ? Socket.READABLE
+                            : 0)
                     | ((ops & (SelectionKey.OP_WRITE | SelectionKey.OP_CONNECT)) != 0 ? Socket.WRITABLE : 0));
         }
     }
@@ -58,6 +62,15 @@ class NioHandle implements NioIoHandle {
         if (registration != null) {
             registration.cancel();
         }
+    }
+
+    /** Whether to pass on that the channel is readable. */
+    boolean enoughWaits() {
+        return true;
+    }
+
+    final EventLoop loop() {
+        return requireNonNull(loop);
     }
 
     final void select(int ops) {

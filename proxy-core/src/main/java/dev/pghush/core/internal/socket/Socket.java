@@ -27,6 +27,12 @@ public interface Socket {
     /** Asks for {@link #READABLE} and {@link #WRITABLE}, which come again and again for as long as they hold. */
     void want(boolean readable, boolean writable);
 
+    /** Holds {@link #READABLE} back until so many bytes wait, or the end does if the network can tell. Usually that is 1. */
+    void readableAt(int bytes) throws IOException;
+
+    /** Lets the system hold as much unsent as it would for any program, so that it can deliver that after a close. */
+    void widen();
+
     /** Completes a connection once it is {@link #WRITABLE}, and returns false if it is still under way. */
     boolean finishConnect() throws IOException;
 

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * TLS on one leg. The engine is given whole records only and is always emptied, so that it holds no data of its own.
  * All that is kept between reads is the start of a record whose rest has not arrived.
+ *
+ * <p>When the budget has no room even for that, it reads a record's header alone, and leaves the rest in the socket until
+ * all of it is there. So peers that stop within their records hold up nobody else.
  */
 public final class Tls {
     private static final int HEADER = 5;
@@ -30,12 +33,23 @@ public final class Tls {
     private static final int FIRST_TYPE = 20;
     private static final int LAST_TYPE = 23;
 
+    /** What a read leads to. */
+    enum Next {
+        MORE,
+        /** The next read must wait until the socket says that it is readable, or there is {@link #roomy room}. */
+        REST_OF_RECORD,
+        CLOSE_NOTIFY,
+        END
+    }
+
     private final SSLEngine engine;
     private final Loop loop;
     private final Consumer<ByteBuf> output;
 
-    /** Its capacity is that of the whole record if the budget allowed that, and then the record can always be finished. */
     private @Nullable ByteBuf partial;
+
+    /** Whether the socket has been told to stay quiet until the rest of the record is there. */
+    private boolean awaitingRest;
 
     private boolean established;
 
@@ -92,38 +106,44 @@ public final class Tls {
         }
     }
 
-    /** Reads about {@code max} bytes, appends what they decrypt to, and returns whether more can come. */
-    boolean read(Socket socket, ByteBuf plain, int max) throws IOException {
+    /** Reads about {@code max} bytes, appends what they decrypt to, and says what comes next. */
+    Next read(Socket socket, ByteBuf plain, int max) throws IOException {
+        boolean roomy = roomy();
         ByteBuf records = loop.encryptedInput.clear();
-        int affordable = Budget.FLOOR;
         if (partial != null) {
-            affordable = Math.max(affordable, partial.capacity());
             records.writeBytes(partial);
             partial.release();
             partial = null;
         }
-        boolean reserved = affordable > Budget.FLOOR;
-        boolean roomy = loop.budget().allows(Budget.Use.TLS_RECORD, MAX_RECORD);
-        int wanted = roomy ? max : affordable - records.readableBytes();
+        int wanted = roomy ? max : awaitingRest ? missing(records) : HEADER - records.readableBytes();
+        if (awaitingRest) {
+            awaitingRest = false;
+            socket.readableAt(1);
+        }
         int count = wanted > 0 ? socket.read(records, wanted) : 0;
         // A read that stops at the end of a record leaves nothing to keep, should the leg now have to wait.
         for (int missing; roomy && count == wanted && (missing = missing(records)) > 0; ) {
             wanted = missing;
             count = readOn(socket, records, missing);
         }
-        int before = records.readerIndex();
-        boolean open = decrypt(records, plain) && count >= 0;
-        if (open && records.isReadable()) {
-            boolean reserve = roomy || (reserved && records.readerIndex() == before);
-            int size = records.readableBytes() + (reserve ? missing(records) : 0);
-            partial = loop.budget().allocator().directBuffer(size).writeBytes(records);
+        if (!decrypt(records, plain)) {
+            return Next.CLOSE_NOTIFY;
+        } else if (count < 0) {
+            return Next.END;
+        } else if (!records.isReadable()) {
+            return Next.MORE;
         }
-        return open;
+        awaitingRest = !roomy && records.readableBytes() >= HEADER;
+        if (awaitingRest) {
+            socket.readableAt(missing(records));
+        }
+        partial = loop.budget().keep(null, records);
+        return awaitingRest ? Next.REST_OF_RECORD : Next.MORE;
     }
 
-    /** Whether a record has begun that the budget has no room to finish. */
-    boolean starved() {
-        return partial != null && !partial.isWritable() && partial.capacity() >= Budget.FLOOR;
+    /** Whether the budget has room for the start of a record. */
+    boolean roomy() {
+        return loop.budget().allows(Budget.Use.TLS_RECORD, MAX_RECORD);
     }
 
     /** Encrypts all of some bytes. */
