@@ -115,7 +115,10 @@ class CuttingIT extends Rig {
                     new Frame('E', "\0\0\0\0\0"));
         }
         assertThat(notices(client.send(SYNC).answer())).containsExactly(row(1), row(2));
-        assertThat(notices(client.query("begin; set local pghush.mode = observe; select flood(1); commit")))
+        assertThat(
+                        notices(
+                                client.query(
+                                        "begin; set local pghush.mode = E'observe'; select flood(1); commit and chain; select flood(2); commit")))
                 .hasSize(1);
         assertThat(notices(client.query("select flood(1)"))).isEmpty();
     }

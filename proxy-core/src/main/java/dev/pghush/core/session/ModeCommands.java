@@ -50,8 +50,8 @@ final class ModeCommands {
 
     private static final String NAME = "\"?pghush\"? ?\\. ?\"?mode\"?";
     private static final Pattern COMMAND = Pattern.compile(
-            "set (?:session |(?<local>local ))?" + NAME + " ?(?:=|to\\b) ?['\"]?(?<value>\\w*)['\"]?|reset " + NAME
-                    + "|reset all|discard all",
+            "set (?:session |(?<local>local ))?" + NAME
+                    + " ?(?:=|to\\b) ?(?:e?'|\"|\\$\\$)?(?<value>\\w*)['\"$]*|reset " + NAME + "|reset all|discard all",
             Pattern.CASE_INSENSITIVE);
 
     private ModeCommands() {}

@@ -103,6 +103,18 @@ final class ModeSwitch {
         applyUpTo(completed++);
     }
 
+    /** Whether a SET LOCAL is in force, so that the tags of completed commands matter. */
+    boolean local() {
+        return inUse != null && inUse.local != null;
+    }
+
+    /** The server has completed a command with this tag. Another transaction may begin before the next ReadyForQuery. */
+    void tagged(String tag) {
+        if (inUse != null && (tag.startsWith("COMMIT") || tag.startsWith("ROLLBACK"))) {
+            inUse.local = null;
+        }
+    }
+
     void failed() {
         failed = true;
     }

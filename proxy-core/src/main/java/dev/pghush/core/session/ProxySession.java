@@ -303,6 +303,7 @@ public final class ProxySession implements SessionView {
             return switch (type) {
                 case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
+                case PgMessageType.COMMAND_COMPLETE_RESPONSE -> mode.local() ? "ROLLBACK".length() : 0;
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
                 case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
@@ -329,6 +330,9 @@ public final class ProxySession implements SessionView {
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
                 case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE -> {
                     statementEnds(false);
+                    if (seen > 0) {
+                        mode.tagged(head.toString(body, seen, US_ASCII));
+                    }
                     mode.completed();
                 }
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE ->
