@@ -32,6 +32,7 @@ class SitesTest {
                 frame("a", 3),
                 frame("a", 4),
                 frame("billing.a", 3),
+                frame("a", 3).replace("integer", "text"),
                 frame("log", 2) + "\n" + frame("a", 3),
                 frame("log", 2) + "\n" + frame("a", 4),
                 frame("write", 1) + "\n" + frame("log", 2) + "\n" + frame("a", 3),
@@ -46,6 +47,7 @@ class SitesTest {
     void dynamicSqlCopiedRowsAndRecursionMakeNoNewSites() {
         for (IntFunction<String> context : List.<IntFunction<String>>of(
                 i -> frame("f", 1) + "\nSQL statement \"select f('" + i + "\"')\nfrom t" + i + "\"\n" + frame("g", 2),
+                i -> frame("pg_temp_" + i + ".f", 1),
                 i -> frame("trg", 1) + "\nCOPY t, line " + i + ": \"" + i + "\"",
                 i -> frame("f", 1) + ("\n" + frame("f", 5 + i % 2)).repeat(i))) {
             assertThat(new Session(TEN_EACH).passing(50, i -> raise("m", context.apply(i))))
@@ -96,7 +98,12 @@ class SitesTest {
     @Test
     void aResultOnTheLineOfItsLoopArrivesButAVaryingFirstWordGainsNothing() {
         Action action = new Action.First(10, Scope.STATEMENT, true, 3);
-        assertThat(new Session(action).passing(100, i -> raise(i < 99 ? "row " + i : "RESULT", frame("a", 1))))
+        assertThat(new Session(action)
+                        .passing(
+                                100,
+                                i -> raise(
+                                        i == 0 ? "Starting" : i < 99 ? i + " rows done" : "3 are wrong",
+                                        frame("a", 1))))
                 .isEqualTo(11);
         assertThat(new Session(action).passing(100, i -> raise("x".repeat(i % 7) + " ran", frame("a", 1))))
                 .isEqualTo(10);

@@ -20,7 +20,11 @@ final class SiteGate implements Gate {
     private static final int MAX_NEW_SITES = 256;
 
     private static final long OTHER_SITES = 1;
-    private static final int MAX_OPENING = 16;
+    private static final int MAX_OPENING = 32;
+
+    /** So many notices in a row with one first word are a loop. */
+    private static final int LOOP = 10;
+
     private static final AtomicLong IDS = new AtomicLong();
 
     private final long id = Hash.add(Hash.EMPTY, IDS.incrementAndGet());
@@ -55,38 +59,43 @@ final class SiteGate implements Gate {
     }
 
     /**
-     * Two RAISEs can share a line, as in a DO block typed on one, and some languages give no line. So once more than the
-     * spare notices have all begun with one word, those that begin with another get as many again.
+     * Two RAISEs can share a line, as in a DO block typed on one, and some languages give no line. So once a loop shows
+     * itself by notices that all begin with one word, those that begin with another get as many spare ones again.
      */
     private boolean isSpare(SiteTable.Entry site, Notice notice) {
         long opening = opening(notice.text(Field.MESSAGE));
         if (site.statement != statement) {
             site.statement = statement;
+            site.notices = site.run = site.strangers = 0;
+        }
+        if (site.run < LOOP) {
+            site.run = opening == site.opening ? site.run + 1 : 1;
             site.opening = opening;
-            site.notices = 0;
-            site.strangers = 0;
         }
         if (site.notices < spare) {
             site.notices++;
-            // If the first word varies from the start, it tells nothing.
-            site.strangers = opening == site.opening ? site.strangers : spare;
+            return true;
+        } else if (opening != site.opening && site.strangers < spare) {
+            site.strangers++;
             return true;
         }
-        if (opening == site.opening || site.strangers == spare) {
-            return false;
-        }
-        site.strangers++;
-        return true;
+        return false;
     }
 
+    /** A hash of the first run of letters. */
     private static long opening(@Nullable CharSequence message) {
         if (message == null) {
             return 0;
         }
-        int end = 0;
-        while (end < Math.min(MAX_OPENING, message.length()) && Character.isLetter(message.charAt(end))) {
+        int limit = Math.min(MAX_OPENING, message.length());
+        int start = 0;
+        while (start < limit && !Character.isLetter(message.charAt(start))) {
+            start++;
+        }
+        int end = start;
+        while (end < limit && Character.isLetter(message.charAt(end))) {
             end++;
         }
-        return Hash.add(Hash.EMPTY, message, 0, end);
+        return Hash.add(Hash.EMPTY, message, start, end);
     }
 }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class CallStack {
     private static final String PLPGSQL = "PL/pgSQL";
     private static final String DO_BLOCK = "inline_code_block";
+    private static final String TEMPORARY = "pg_temp";
     private static final String QUOTES = "\"\u00ab\u00bb";
 
     /** Korean alone puts the signature in quotation marks, behind this word for "function". */
@@ -31,6 +32,7 @@ public final class CallStack {
     private int schemaEnd;
     private int nameStart;
     private int nameEnd;
+    private int argumentsEnd;
     private int line;
 
     /** Puts the cursor before the first function of a CONTEXT. */
@@ -88,18 +90,18 @@ public final class CallStack {
                 qualified.append(text, schemaStart, schemaEnd).append('.').append(text, nameStart, nameEnd));
     }
 
-    /** Adds the schema and the name to a hash. */
+    /** Adds the schema, the name and the types of the arguments to a hash. */
     public long addNameTo(long hash) {
-        return Hash.add(Hash.add(hash, text, schemaStart, schemaEnd), text, nameStart, nameEnd);
+        return Hash.add(Hash.add(hash, text, schemaStart, schemaEnd), text, nameStart, Math.max(nameEnd, argumentsEnd));
     }
 
-    /** Adds the schema, the name and the line to a hash. */
+    /** Adds those and the line to a hash. */
     public long addTo(long hash) {
         return Hash.add(addNameTo(hash), line);
     }
 
     private boolean readFrame(int start, int end) {
-        line = 0;
+        line = argumentsEnd = 0;
         schemaStart = schemaEnd = 0;
         if (Chars.startsWith(text, start, "SQL function \"")) {
             return readQuotedName(start, end);
@@ -164,7 +166,8 @@ public final class CallStack {
         int at = readIdentifier(start, end);
         if (at > 0 && Letters.at(text, at) == '.') {
             schemaStart = nameStart;
-            schemaEnd = nameEnd;
+            // Each backend numbers its temporary schema anew.
+            schemaEnd = Chars.startsWith(text, nameStart, TEMPORARY + "_") ? nameStart + TEMPORARY.length() : nameEnd;
             at = readIdentifier(at + 1, end);
         }
         if (at < 0 || Letters.at(text, at) != '(') {
@@ -173,6 +176,7 @@ public final class CallStack {
         for (boolean quoted = false; at < end; at++) {
             quoted ^= text.charAt(at) == '"';
             if (!quoted && text.charAt(at) == ')') {
+                argumentsEnd = at;
                 return at + 1;
             }
         }

@@ -28,8 +28,10 @@ public final class SiteTable {
         /** The statement that the counts below are about: -1 in a new entry. */
         public long statement;
 
-        /** A hash of the word that the statement's first message began with. */
+        /** A hash of the word that the latest messages began with, and how many did so in a row. */
         public long opening;
+
+        public int run;
 
         /** How many spare notices have passed: the first ones, and later ones that began with another word. */
         public int notices;
