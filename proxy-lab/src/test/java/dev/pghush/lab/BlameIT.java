@@ -92,8 +92,9 @@ class BlameIT extends Rig {
         String file = proxy.file().toString();
         String printed = command(proxy, "suggest", "--config", file).out();
         assertThat(command(proxy, "suggest", "--config", file, "--write").out())
-                .startsWith("Added 2 rules and 0 mutes");
-        assertThat(command(proxy, "suggest", "--config", file, "--write").out()).contains("already");
+                .startsWith("Added to")
+                .hasLineCount(3);
+        assertThat(command(proxy, "suggest", "--config", file, "--write").out()).contains("nothing to suggest");
         assertThat(Files.readString(proxy.file()))
                 .contains("# Ours.", "action = dedupe, by = site", "flood-guard")
                 .hasLineCount((int) printed.lines().count());
@@ -104,6 +105,33 @@ class BlameIT extends Rig {
         proxy.program().reload();
         assertThat(notices(login(proxy.port()).query("select import(5), say('warning', 'disk is slow', 5)")))
                 .containsExactly("all imported", "one thing is wrong", "disk is slow");
+    }
+
+    @Test
+    void suggestLeavesAFloodThatTheFilePassesOnPurpose() throws Exception {
+        Hush proxy = proxy("rules = [{ name = wanted, match.function = import, action = pass }]");
+        login(proxy.port()).query("select import(500), flood(500)");
+        Printed printed = command(proxy, "suggest", "--config", proxy.file().toString());
+        assertThat(printed.out()).contains("hush-flood").doesNotContain("hush-import");
+        assertThat(printed.err()).contains("import:4 floods", "\"wanted\"");
+    }
+
+    @Test
+    void aSuggestedRuleSparesLinesThatHadNotSpokenYet() throws Exception {
+        POSTGRES.sql("""
+                create function tell(message text) returns void language plpgsql as $$ begin raise notice '%', message; end $$;
+                create function steps(n int, bad bool) returns void language plpgsql as $$ begin
+                  for i in 1..n loop raise notice 'row %', i; end loop;
+                  perform tell(md5(i::text)) from generate_series(1, n) i;
+                  if bad then raise notice 'row count mismatch: %', n; perform tell('ALERT'); end if;
+                end $$""");
+        Hush observer = proxy("mode = observe");
+        login(observer.port()).query("select steps(500, false)");
+        assertThat(notices(login(proxy("}\n" + command(observer, "suggest").out() + "pghush {")
+                                .port())
+                        .query("select steps(500, true)")))
+                .contains("row count mismatch: 500", "ALERT")
+                .hasSizeLessThan(40);
     }
 
     @Test

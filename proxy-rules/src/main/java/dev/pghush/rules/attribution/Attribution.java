@@ -198,7 +198,7 @@ public final class Attribution implements Watcher {
             CharSequence sqlState = requireNonNullElse(notice.text(Field.SQLSTATE), "");
             Sample sample = new Sample(
                     notice.source(),
-                    sqlState.length() == 5 ? sqlState.toString() : "",
+                    sqlState.toString().matches("[0-9A-Z]{5}") ? sqlState.toString() : "",
                     innermost.equals(function) ? "" : innermost,
                     stack.next() ? stack.name() : "",
                     statement());

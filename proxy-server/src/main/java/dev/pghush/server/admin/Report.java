@@ -6,6 +6,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.count.Series;
+import dev.pghush.core.policy.Source;
 import dev.pghush.core.transport.ProxyServer;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Offender;
@@ -136,6 +137,10 @@ public final class Report {
                 origin.function(),
                 "line",
                 origin.line(),
+                "source",
+                offender.sample().source() == Source.SERVER ? "server" : "raise",
+                "sqlstate",
+                offender.sample().sqlState(),
                 "caller",
                 offender.sample().caller(),
                 "severity",

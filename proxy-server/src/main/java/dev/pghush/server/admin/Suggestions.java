@@ -26,8 +26,6 @@ final class Suggestions {
     private static final int COSTLY_NOTICES = 10;
     private static final long COSTLY_BYTES = 1_000_000;
 
-    private static final String DO_BLOCK = "inline_code_block";
-
     private final Map<Long, List<Offender>> bySite;
     private final Map<String, List<Offender>> byFunction;
 
@@ -64,7 +62,7 @@ final class Suggestions {
         String match = String.join(", ", match(offender, wording));
         String stem = (origin.function().isEmpty() ? origin.severity().label() : origin.qualifiedFunction())
                 .replaceAll("[^A-Za-z0-9]+", "-");
-        return "{ name = \"hush-%.40s-%08x\", match { %s }, %s%s }"
+        return "{ name = \"hush-%.40s-%08x\", match { %s }, %s, replay-before-error = 10%s }"
                 .formatted(
                         stem,
                         match.hashCode(),
@@ -130,9 +128,9 @@ final class Suggestions {
         // A logging helper, or a rule with little to go by, also sees the lines that matter. Cut only their loops.
         boolean helper =
                 offender.severalCallers() && origin.template().encoded().contains(Placeholder.TEXT.encoded);
-        boolean vague =
-                wording.isEmpty() && (origin.line() == 0 || origin.function().equals(DO_BLOCK));
-        return helper || vague ? "action = rate-limit, rate = \"1/s\", burst = 20, each = site" : "action = drop";
+        return helper || wording.isEmpty()
+                ? "action = rate-limit, rate = \"1/s\", burst = 20, each = site, spare = 3"
+                : "action = drop";
     }
 
     private List<Offender> rows(Offender offender) {

@@ -3,13 +3,18 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.rules.Example;
 import dev.pghush.server.config.ConfigEdit;
 import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.config.Examples;
 import dev.pghush.server.log.Printable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -38,26 +43,28 @@ final class SuggestCommand extends AdminCommand {
             throw wrongUsage("--write needs --config, the file to add the rules to");
         }
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
-        List<Site> floods = Site.of(Json.parse(offenders(Site.ALL_ROWS))).stream()
-                .filter(site -> site.largest().text("flood").equals("true"))
-                .filter(site -> !site.largest().text("suggested_rule").isEmpty())
-                .limit(limit)
-                .toList();
-        int rules = file.addRules(floods.stream().map(SuggestCommand::rule).toList());
-        int mutes = file.addMutes(floods.stream().flatMap(SuggestCommand::mute).toList());
-        String nothing = floods.isEmpty()
-                ? "No flood so far, so there is nothing to suggest."
-                : "The file has these rules already.";
+        List<Site> floods = new ArrayList<>();
+        for (Site site : Site.of(Json.parse(offenders(Site.ALL_ROWS)))) {
+            Json largest = site.largest();
+            if (floods.size() < limit
+                    && largest.text("flood").equals("true")
+                    && !largest.text("suggested_rule").isEmpty()) {
+                file.settledBy(example(largest))
+                        .ifPresentOrElse(
+                                rule -> err().printf(
+                                                "%s floods, and is left to the file's rule \"%s\".%n",
+                                                site.place(), rule),
+                                () -> floods.add(site));
+            }
+        }
+        List<ConfigEdit.Entry> added = new ArrayList<>(
+                file.addRules(floods.stream().map(SuggestCommand::rule).toList()));
+        added.addAll(file.addMutes(floods.stream().flatMap(SuggestCommand::mute).toList()));
+        String nothing = "No new flood so far, so there is nothing to suggest.";
         if (write) {
             file.save();
-            out().println(
-                            rules + mutes == 0
-                                    ? nothing
-                                    : Printable.of("Added %s and %s to %s."
-                                            .formatted(
-                                                    Figures.counted(rules, "rule"),
-                                                    Figures.counted(mutes, "mute"),
-                                                    config)));
+            out().println(added.isEmpty() ? nothing : Printable.of("Added to " + config + ":"));
+            added.forEach(entry -> out().println("  " + entry.hocon()));
         } else if (config == null) {
             out().println("# "
                     + (floods.isEmpty()
@@ -68,6 +75,20 @@ final class SuggestCommand extends AdminCommand {
             out().print(file.text());
         }
         return 0;
+    }
+
+    /** A notice such as the site sends, to try the file's rules on. */
+    private static Example example(Json row) throws ConfigException {
+        Map<String, String> options = new HashMap<>();
+        List.of("severity", "user", "database", "application", "source").forEach(key -> options.put(key, row.raw(key)));
+        options.put("message", row.raw("template").replaceAll("<n>|<hex>", "1"));
+        if (!row.raw("sqlstate").isEmpty()) {
+            options.put("sqlstate", row.raw("sqlstate"));
+        }
+        if (!row.raw("function").isEmpty()) {
+            options.put("function", row.raw("site"));
+        }
+        return Examples.fromOptions(options);
     }
 
     /** The comment leaves the template out, since what has not varied yet can still be data. */

@@ -3,8 +3,12 @@ package dev.pghush.server.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.pghush.rules.Example;
+import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.limit.Action;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
@@ -15,6 +19,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -65,8 +70,20 @@ public final class ConfigEdit {
         return edit;
     }
 
-    /** Adds those rules whose names the file does not have yet, and returns how many they are. */
-    public int addRules(List<Entry> rules) throws ConfigException {
+    /** The rule of the file that has settled such a notice on purpose: one that passes it, or an earlier suggestion. */
+    public Optional<String> settledBy(Example notice) throws ConfigException {
+        RuleSet set = meaning(text).rules();
+        String decider = Explanation.of(set, notice, 1).rule();
+        return set.rules().stream()
+                .filter(rule -> rule.name().equals(decider))
+                .filter(rule ->
+                        rule.name().startsWith("hush-") || (rule.action() instanceof Action.Pass && !rule.continues()))
+                .map(Rule::name)
+                .findFirst();
+    }
+
+    /** Adds those rules whose names the file does not have yet, and returns them. */
+    public List<Entry> addRules(List<Entry> rules) throws ConfigException {
         return add(
                 "rules",
                 rules,
@@ -75,7 +92,7 @@ public final class ConfigEdit {
     }
 
     /** The same for mutes. */
-    public int addMutes(List<Entry> mutes) throws ConfigException {
+    public List<Entry> addMutes(List<Entry> mutes) throws ConfigException {
         return add(
                 "mutes",
                 mutes,
@@ -114,14 +131,14 @@ public final class ConfigEdit {
         }
     }
 
-    private int add(String key, List<Entry> entries, String defaults, Function<Settings, Stream<String>> names)
+    private List<Entry> add(String key, List<Entry> entries, String defaults, Function<Settings, Stream<String>> names)
             throws ConfigException {
         List<String> before = names.apply(meaning(text)).toList();
         Set<String> taken = new HashSet<>(before);
         List<Entry> added =
                 entries.stream().filter(entry -> taken.add(entry.name())).toList();
         if (added.isEmpty()) {
-            return 0;
+            return added;
         }
         List<String> wanted =
                 Stream.concat(added.stream().map(Entry::name), before.stream()).toList();
@@ -134,7 +151,7 @@ public final class ConfigEdit {
             try {
                 if (names.apply(meaning(candidate)).toList().equals(wanted)) {
                     text = candidate;
-                    return added.size();
+                    return added;
                 }
             } catch (ConfigException invalid) {
                 reasons.addAll(invalid.problems());

@@ -40,10 +40,10 @@ class ConfigEditTest {
         String before = content.replace('~', '\n');
         Path file = Files.writeString(folder.resolve("c"), before);
         ConfigEdit edit = ConfigEdit.of(file);
-        assertThat(edit.addRules(NEW)).isOne();
-        assertThat(edit.addRules(NEW)).isZero();
+        assertThat(edit.addRules(NEW)).hasSize(1);
+        assertThat(edit.addRules(NEW)).isEmpty();
         assertThat(edit.addMutes(List.of(new ConfigEdit.Entry("", "{ name = \"m\" }"))))
-                .isOne();
+                .hasSize(1);
         edit.save();
 
         Settings settings = new ConfigSource(file, Map.of(), Map.of()).load();

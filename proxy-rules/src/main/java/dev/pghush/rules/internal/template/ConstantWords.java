@@ -32,7 +32,11 @@ public final class ConstantWords {
             }
             depth += "([{".contains(text) ? 1 : 0;
             boolean quote = "\"'\u00ab\u00bb".contains(text);
-            if (depth == 0 && !quoted && !quote && !tokens.placeholder(i) && wording(tokens, i)) {
+            Placeholder kind = tokens.kind(i);
+            if (depth == 0 && !quoted && kind != null && !Placeholder.anyText(kind)) {
+                // Where a number belongs, another line's words do not match.
+                phrase.append(kind.regex);
+            } else if (depth == 0 && !quoted && !quote && kind == null && wording(tokens, i)) {
                 phrase.append(Pattern.quote(text));
                 hasWord |= tokens.word(i);
             } else {
@@ -44,7 +48,7 @@ public final class ConstantWords {
             }
             depth -= depth > 0 && ")]}".contains(text) ? 1 : 0;
             quoted ^= quote;
-            phrasesBeforeText = Placeholder.anyText(tokens.kind(i)) ? phrases.size() : phrasesBeforeText;
+            phrasesBeforeText = Placeholder.anyText(kind) ? phrases.size() : phrasesBeforeText;
         }
         if (hasWord) {
             phrases.add(phrase + "$");
@@ -54,7 +58,6 @@ public final class ConstantWords {
 
     private static boolean wording(Tokens tokens, int token) {
         return !tokens.word(token)
-                || (tokens.kind(token) == null
-                        && tokens.text(token).chars().noneMatch(c -> Character.isDigit(c) || "@./\\".indexOf(c) >= 0));
+                || tokens.text(token).chars().noneMatch(c -> Character.isDigit(c) || "@./\\".indexOf(c) >= 0);
     }
 }

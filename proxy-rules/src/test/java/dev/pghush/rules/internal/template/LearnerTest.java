@@ -10,12 +10,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class LearnerTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            row 1 of 3 done~row 22 of 3 done                                | row <n> of 3 done            | `^row (?s:.*) of (?s:.*) done$`
+            row 1 of 3 done~row 22 of 3 done                                | row <n> of 3 done            | `^row -?[\\d.]+ of -?[\\d.]+ done$`
             importing ann@example.org~importing bo.li@example.org           | importing <text>             | `^importing `
-            Ann Lee paid 1.50 today~Bo paid -7 today~Cy de Vos paid 3 today | <text> paid <n> today        | ` paid (?s:.*) today$`
+            Ann Lee paid 1.50 today~Bo paid -7 today~Cy de Vos paid 3 today | <text> paid <n> today        | ` paid -?[\\d.]+ today$`
             new row: (1,ann,DE)~new row: (2,"Bo Li",DE)                     | new row: (<n>,<text>,DE)     | `^new row: `
             got {"a": 1, "b": [1]} again~got {"a": 2, "b": []} again        | got {"a": <n>, "b": [<text>]} again | `^got (?s:.*) again$`
-            tenant "acme": key=x1~tenant "acme": key=y                      | tenant "acme": key=<text>    | `^tenant (?s:.*): key=`
+            tenant "acme": key=x1~tenant "acme": key=y                      | tenant "acme": key=<text>    | `^tenant "[^"]*": key=`
             正在导入客户王伟。~正在导入客户李娜。                                | 正在导入客户<text>。            | ^正在导入客户
             left  right~left x y right                                      | left <text> right            | `^left (?s:.*) right$`
             apples~12 pears                                                 | <text>                       | ``
