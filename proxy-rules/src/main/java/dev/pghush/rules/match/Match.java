@@ -73,12 +73,12 @@ public record Match(SortedMap<MatchKey, List<Term>> terms) {
 
     private static Predicate<Subject> anyOf(List<Term> any) {
         if (any.size() == 1) {
-            return any.get(0).notice;
+            return any.get(0)::holds;
         }
         Term[] all = any.toArray(Term[]::new);
         return subject -> {
             for (Term term : all) {
-                if (term.notice.test(subject)) {
+                if (term.holds(subject)) {
                     return true;
                 }
             }

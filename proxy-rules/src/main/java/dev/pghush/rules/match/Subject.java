@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** The notice being judged and its session, with what is worked out once for all rules. One thread reuses it. */
 public final class Subject {
     private final long[] fingerprints = new long[Field.values().length];
+    private final @Nullable CharSequence[] texts = new CharSequence[Field.values().length];
     private final CallStack stack = new CallStack();
     private final Searcher searcher = new Searcher();
 
@@ -29,15 +30,19 @@ public final class Subject {
 
     private @Nullable Notice notice;
     private @Nullable SessionView session;
-    private int fingerprinted;
+    private int fetched;
     private boolean stackRead;
+
+    // The CONTEXT that the stack was last read from, and what came of it.
+    private @Nullable CharSequence stackText;
+    private long stackPlace;
     private boolean inFunction;
 
     /** Turns to another notice. */
     public Subject bind(Notice next, SessionView in) {
         notice = next;
         session = in;
-        fingerprinted = 0;
+        fetched = 0;
         stackRead = false;
         searcher.allow(Searcher.STEPS);
         return this;
@@ -92,20 +97,13 @@ public final class Subject {
     }
 
     boolean hasSqlState(String prefix) {
-        CharSequence state = notice().text(Field.SQLSTATE);
+        CharSequence state = text(Field.SQLSTATE);
         return state != null && Chars.startsWith(state, 0, prefix);
     }
 
     boolean has(Field field, TextPattern pattern) {
-        CharSequence text = notice().text(field);
-        if (text == null) {
-            return false;
-        }
-        if ((fingerprinted & 1 << field.ordinal()) == 0) {
-            fingerprinted |= 1 << field.ordinal();
-            fingerprints[field.ordinal()] = TextPattern.fingerprint(text);
-        }
-        return pattern.foundIn(text, fingerprints[field.ordinal()], searcher);
+        CharSequence text = text(field);
+        return text != null && pattern.foundIn(text, fingerprints[field.ordinal()], searcher);
     }
 
     boolean inFunction(Glob name) {
@@ -116,11 +114,34 @@ public final class Subject {
         return inAnyFunction() && stack.line() == line;
     }
 
+    /** A flood has one CONTEXT again and again, and in the same view, so the stack can stay where it stands. */
+    @SuppressWarnings("ReferenceEquality")
     private boolean inAnyFunction() {
         if (!stackRead) {
             stackRead = true;
-            inFunction = stack.reset(notice().text(Field.CONTEXT)).next();
+            CharSequence context = notice().text(Field.CONTEXT);
+            if (context != stackText || notice().place() != stackPlace) {
+                stackText = context;
+                stackPlace = notice().place();
+                inFunction = stack.reset(context).next();
+            }
         }
         return inFunction;
+    }
+
+    /** A field's text, fetched and fingerprinted once for all rules. */
+    private @Nullable CharSequence text(Field field) {
+        int slot = field.ordinal();
+        if ((fetched & 1 << slot) == 0) {
+            fetch(field);
+        }
+        return texts[slot];
+    }
+
+    private void fetch(Field field) {
+        CharSequence text = notice().text(field);
+        fetched |= 1 << field.ordinal();
+        texts[field.ordinal()] = text;
+        fingerprints[field.ordinal()] = text == null ? 0 : TextPattern.fingerprint(text);
     }
 }

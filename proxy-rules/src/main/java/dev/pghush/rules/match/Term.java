@@ -10,11 +10,20 @@ import org.jspecify.annotations.Nullable;
 public final class Term {
     private final String text;
     final Predicate<SessionIdentity> session;
-    final Predicate<Subject> notice;
+    private final Predicate<Subject> notice;
+
+    /** Where the pattern is searched, if there is one. */
+    private final Field field;
+
     final @Nullable TextPattern pattern;
 
     private Term(
-            String text, Predicate<SessionIdentity> session, Predicate<Subject> notice, @Nullable TextPattern pattern) {
+            String text,
+            Predicate<SessionIdentity> session,
+            Predicate<Subject> notice,
+            Field field,
+            @Nullable TextPattern pattern) {
+        this.field = field;
         this.text = text;
         this.session = session;
         this.notice = notice;
@@ -22,16 +31,21 @@ public final class Term {
     }
 
     static Term onSession(String text, Predicate<SessionIdentity> test) {
-        return new Term(text, test, subject -> test.test(subject.session().identity()), null);
+        return new Term(text, test, subject -> test.test(subject.session().identity()), Field.MESSAGE, null);
     }
 
     static Term onNotice(String text, Predicate<Subject> test) {
-        return new Term(text, who -> true, test, null);
+        return new Term(text, who -> true, test, Field.MESSAGE, null);
     }
 
     static Term onText(String text, Field field) {
         TextPattern pattern = new TextPattern(text);
-        return new Term(text, who -> true, subject -> subject.has(field, pattern), pattern);
+        return new Term(text, who -> true, subject -> false, field, pattern);
+    }
+
+    /** Long lists of rules are mostly patterns, and a direct call for those is much quicker than one more lambda. */
+    boolean holds(Subject subject) {
+        return pattern != null ? subject.has(field, pattern) : notice.test(subject);
     }
 
     @Override

@@ -15,7 +15,6 @@ public final class CallStack {
     private static final String PLPGSQL = "PL/pgSQL";
     private static final String DO_BLOCK = "inline_code_block";
     private static final String TEMPORARY = "pg_temp";
-    private static final String QUOTES = "\"\u00ab\u00bb";
 
     /** Korean alone puts the signature in quotation marks, behind this word for "function". */
     private static final String KOREAN = " \ud568\uc218 \"";
@@ -150,11 +149,14 @@ public final class CallStack {
             }
         }
         for (int at = start; at < Math.min(end, start + MAX_LEAD); at++) {
-            int behind = at > start && plain(text.charAt(at - 1)) ? -1 : readSignature(at, end);
+            char first = text.charAt(at);
+            int behind = plain(first) || first == '"' ? readSignature(at, end) : -1;
             if (behind > 0) {
                 return readLine(behind, end);
             } else if (quote(at)) {
                 return false;
+            } else if (plain(first)) {
+                at = Math.max(at, nameEnd - 1);
             }
         }
         return false;
@@ -189,7 +191,7 @@ public final class CallStack {
         nameStart = nameEnd = quoted ? start + 1 : start;
         while (nameEnd < end
                 && (quoted ? text.charAt(nameEnd) != '"' || doubled(nameEnd) : plain(text.charAt(nameEnd)))) {
-            nameEnd += doubled(nameEnd) ? 2 : 1;
+            nameEnd += quoted && doubled(nameEnd) ? 2 : 1;
         }
         return nameEnd == nameStart || (quoted && nameEnd >= end) ? -1 : nameEnd + (quoted ? 1 : 0);
     }
@@ -215,7 +217,8 @@ public final class CallStack {
     }
 
     private boolean quote(int at) {
-        return QUOTES.indexOf(Letters.at(text, at)) >= 0;
+        char c = Letters.at(text, at);
+        return c == '"' || c == '\u00ab' || c == '\u00bb';
     }
 
     private boolean doubled(int at) {
