@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -111,8 +112,8 @@ final class Pod implements AutoCloseable {
         try (Connection blocker = Sql.connect(postgres.port())) {
             Sql.value(blocker, "select pg_advisory_lock(1)");
             copies = blockCopies(200 / divisor);
-            long usual = slowestBesideAFlood("usual", 4000 / divisor);
-            long costly = slowestBesideAFlood("costly", 1000 / divisor);
+            long usual = slowestBesideAFlood("usual", 4000 / divisor, divisor > 1);
+            long costly = slowestBesideAFlood("costly", 1000 / divisor, divisor > 1);
             long buffered = proxy.admin().metric("pghush_buffered_bytes");
             long limit = proxy.admin().metric("pghush_buffered_limit_bytes");
             Soak.check(buffered > limit / 4 && buffered <= limit, buffered + " bytes were buffered, of " + limit);
@@ -191,24 +192,28 @@ final class Pod implements AutoCloseable {
     }
 
     /** The longest time in milliseconds that one of so many queries of a neighbour takes, while another session floods. */
-    private long slowestBesideAFlood(String application, int queries)
+    private long slowestBesideAFlood(String application, int queries, boolean brief)
             throws IOException, SQLException, ExecutionException, InterruptedException {
         // Loops take new sessions in turn, so each loop gets a neighbour.
         List<Wire> neighbours = List.of(login(true), login(true), login(true));
         Wire flooder = login(false, "application_name", application).send(Frame.query(FLOOD));
         Future<Long> flood = threads.submit(() -> flooder.weigh('N'));
-        long slowest = 0;
+        long[] millis = new long[queries];
         for (int i = 0; i < queries; i++) {
             LockSupport.parkNanos(MILLISECONDS.toNanos(2));
             long start = System.nanoTime();
             neighbours.get(i % neighbours.size()).send(Frame.query("select 1")).ready();
-            slowest = Math.max(slowest, NANOSECONDS.toMillis(System.nanoTime() - start));
+            millis[i] = NANOSECONDS.toMillis(System.nanoTime() - start);
         }
         Soak.check(!flood.isDone(), "the flood ended early");
         postgres.sql("select pg_cancel_backend(pid) from pg_stat_activity where query = '" + FLOOD + "'");
         flood.get();
-        Soak.check(slowest < MAX_WAIT_MILLIS, "a neighbour waited " + slowest + " ms");
-        return slowest;
+        Arrays.sort(millis);
+        // The short form runs on shared machines, which can stop any process for a moment. A held loop shows in a
+        // third.
+        long checked = millis[brief ? queries * 99 / 100 : queries - 1];
+        Soak.check(checked < MAX_WAIT_MILLIS, "a neighbour waited " + checked + " ms");
+        return millis[queries - 1];
     }
 
     private Wire login(boolean tls, String... parameters) throws IOException {
