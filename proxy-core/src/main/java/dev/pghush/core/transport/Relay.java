@@ -272,8 +272,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
 
     private void awaitAnswers(HalfClosed half) {
         readAnswers(half.cycle());
-        // A server that checks for a closed socket while it works must not see one where the client has not closed its
-        // own.
+        // A server may check for a closed socket while it works, and must see one only if the client's is.
         if (client.socketEnded() || !session.answerComing()) {
             half.cycle().upstream().endOutput();
         }
