@@ -10,6 +10,7 @@ import static dev.pghush.core.session.Frames.frame;
 import static dev.pghush.core.session.Frames.notice;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.internal.memory.Budget;
@@ -180,6 +181,21 @@ class BudgetTest {
         assertThat(loop.clock.nanoTime() - start).isEqualTo(MICROSECONDS.toNanos(1200));
         loop.pass(Duration.ofSeconds(10));
         assertThat(flooding.client().received()).isEqualTo(flood);
+    }
+
+    @Test
+    void aTurnThatLeavesMoreThanTheNextMayReadIsFollowedByTheRest() {
+        // Only the first notice is slow, so just one turn ends early and no later pause wakes the session.
+        loop.policy = (notice, now) -> {
+            loop.clock.advance(2, MILLISECONDS);
+            loop.policy = (later, time) -> Verdict.PASS;
+            return Verdict.PASS;
+        };
+        Session session = loop.session(QUERY);
+        session.server().peerSends(notice("slow"), ROW, COMPLETE, READY);
+        loop.run();
+        assertThat(session.server().waiting()).isZero();
+        assertThat(describe(session.client().received())).containsExactly("slow", "D", "C", "Z");
     }
 
     private List<Session> sessions(int count) {

@@ -122,6 +122,9 @@ public final class Leg {
                     throw broken;
                 }
             }
+        } else if (readable()) {
+            // What was put back has filled this read. Unless the socket tells again what waits, nobody comes for it.
+            input = Input.QUIET;
         }
         return bytes;
     }
