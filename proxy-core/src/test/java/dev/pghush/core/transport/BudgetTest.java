@@ -15,10 +15,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.transport.FakeLoop.Session;
+import io.netty.buffer.Unpooled;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -196,6 +198,18 @@ class BudgetTest {
         loop.run();
         assertThat(session.server().waiting()).isZero();
         assertThat(describe(session.client().received())).containsExactly("slow", "D", "C", "Z");
+    }
+
+    /** As when TLS answers a peer's message in the turn in which the relay has asked for room. */
+    @Test
+    void aWriteDoesNotCancelTheWaitForRoom() {
+        FakeSocket socket = new FakeSocket();
+        Leg leg = loop.leg(socket);
+        assertThat(leg.confirmRoom()).isFalse();
+        leg.send(Unpooled.wrappedBuffer(READY));
+        leg.settle();
+        assertThat(socket.poll()).as("woken").isTrue();
+        assertThat(leg.confirmRoom()).isTrue();
     }
 
     private List<Session> sessions(int count) {

@@ -11,6 +11,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Listener;
 import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Network;
@@ -103,6 +104,11 @@ final class FakeLoop implements Network, AutoCloseable {
         client.received();
         server.received();
         return new Session(client, server);
+    }
+
+    /** A leg on this loop that belongs to no session. */
+    Leg leg(FakeSocket socket) {
+        return new Leg(loop, socket);
     }
 
     FakeSocket latest() {

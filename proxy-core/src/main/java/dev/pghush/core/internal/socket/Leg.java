@@ -390,7 +390,10 @@ public final class Leg {
 
     private void offer(ByteBuf bytes) {
         int before = bytes.readableBytes();
-        room = Room.UNKNOWN;
+        // A write uses up the room that was there, but whoever has asked for room must still be woken.
+        if (room == Room.THERE) {
+            room = Room.UNKNOWN;
+        }
         try {
             socket.write(bytes);
             written += before - bytes.readableBytes();
