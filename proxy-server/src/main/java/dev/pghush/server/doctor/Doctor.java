@@ -46,7 +46,6 @@ public final class Doctor {
                 .ifPresent(password -> login.setProperty("password", password));
         login.setProperty("loginTimeout", "10");
         login.setProperty("socketTimeout", "30");
-        login.setProperty("ApplicationName", "pghush doctor");
         if (url == null) {
             server = settings.upstream().address();
             database = environment.getOrDefault("PGDATABASE", "postgres");
@@ -116,13 +115,18 @@ public final class Doctor {
         }
     }
 
+    /**
+     * Behind a transaction pooler, a setting or a prepared statement would stay on a server connection that others use
+     * next. So the checks send nothing but SELECT, and the driver is told to leave nothing either.
+     */
     private Connection connect(Address.Tcp address) throws SQLException {
-        Connection connection = DriverManager.getConnection(
+        login.setProperty("prepareThreshold", "0");
+        login.setProperty("readOnlyMode", "ignore");
+        // PgBouncer would show a name to the next client that has none. The empty one must not travel in a SET.
+        login.setProperty("ApplicationName", "");
+        login.setProperty("assumeMinServerVersion", "13");
+        return DriverManager.getConnection(
                 "jdbc:postgresql://" + address + "/" + URLEncoder.encode(database, UTF_8), login);
-        try (Statement statement = connection.createStatement()) {
-            statement.execute("set default_transaction_read_only = on");
-        }
-        return connection;
     }
 
     private static @Nullable String seenAs(Connection connection) throws SQLException {
