@@ -1,7 +1,6 @@
 package dev.pghush.server.doctor;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -15,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What can be learnt from the catalogs of the database that a connection is to. */
 final class DatabaseChecks {
-    private static final int MAX_FUNCTIONS = 25;
-
     private interface Check {
         List<Finding> run() throws SQLException;
     }
@@ -30,10 +27,10 @@ final class DatabaseChecks {
     /** {@code proxyAddress} is the proxy's as the server sees it, or null if that is a Unix socket. */
     List<Finding> all(@Nullable String proxyAddress) {
         return Stream.of(
-                        attempt("pg_hba.conf", () -> trust(proxyAddress)),
+                        attempt("pg_hba.conf", () -> logins(proxyAddress)),
                         attempt("the message levels", this::levels),
                         attempt("the extensions", this::links),
-                        attempt("the functions", this::loops),
+                        attempt("the functions", this::sources),
                         attempt("update_process_title", this::processTitle))
                 .flatMap(List::stream)
                 .toList();
@@ -53,24 +50,43 @@ final class DatabaseChecks {
         return List.of(processTitle(row.get(0), row.get(1).equals("on")));
     }
 
-    private List<Finding> trust(@Nullable String proxyAddress) throws SQLException {
+    /** The lines of pg_hba.conf that go by who connects to the server, which is now the proxy. */
+    private List<Finding> logins(@Nullable String proxyAddress) throws SQLException {
         String sql = """
-                select line_number, array_to_string(user_name, ','), array_to_string(database, ',')
+                select line_number, array_to_string(user_name, ','), array_to_string(database, ','), auth_method
                 from pg_hba_file_rules, cast(? as inet) as proxy
-                where auth_method = 'trust' and case
+                where (auth_method in ('trust', 'peer', 'ident', 'cert') or options::text like '%clientcert=%') and case
                   when proxy is null or type = 'local' then proxy is null and type = 'local'
                   when netmask is null then address in ('all', 'samehost', 'samenet', 'localhost')
                   when family(proxy) = family(address::inet) then host(proxy & netmask::inet) = host(address::inet & netmask::inet)
                 end order by 1""";
-        String from = requireNonNullElse(proxyAddress, "a Unix socket");
+        String from = "the proxy's address (" + requireNonNullElse(proxyAddress, "a Unix socket") + ")";
         return orOk(
-                "no trust line in pg_hba.conf matches the proxy's address (" + from + ")",
+                "no trust, peer, ident or cert line in pg_hba.conf matches " + from,
                 rows(sql, proxyAddress).stream()
-                        .map(
-                                row -> Finding.warn(
-                                        "pg_hba.conf line %s trusts the proxy's address (%s) for user %s in database %s"
-                                                .formatted(row.get(0), from, row.get(1), row.get(2)),
-                                        "change trust to scram-sha-256; until then only auth.passwordless-clients keeps strangers out")));
+                        .map(row -> login(
+                                "pg_hba.conf line " + row.get(0),
+                                row.get(3),
+                                "%s for user %s in database %s".formatted(from, row.get(1), row.get(2)))));
+    }
+
+    private static Finding login(String line, String method, String whom) {
+        return switch (method) {
+            case "trust" ->
+                Finding.warn(
+                        line + " trusts " + whom,
+                        "change trust to scram-sha-256; until then only auth.passwordless-clients keeps strangers out");
+            case "peer", "ident" ->
+                Finding.warn(
+                        "%s uses %s for %s, so it checks the proxy's system user and not the client's"
+                                .formatted(line, method, whom),
+                        "put a scram-sha-256 line for the proxy's clients above it");
+            default ->
+                Finding.warn(
+                        "%s asks %s for a certificate, so it checks the proxy's cert and not the client's"
+                                .formatted(line, whom),
+                        "ask for a password too, with scram-sha-256, and let listen.tls.client-ca check the clients' certificates");
+        };
     }
 
     private List<Finding> levels() throws SQLException {
@@ -111,31 +127,34 @@ final class DatabaseChecks {
                 "neither dblink nor postgres_fdw is installed in this database",
                 rows("select extname from pg_extension where extname in ('dblink', 'postgres_fdw') order by 1").stream()
                         .map(
-                                row -> new Finding(
-                                        Finding.Level.NOTE,
+                                row -> Finding.note(
                                         row.get(0)
                                                 + " is in use, and the notices of its remote servers end up in this server's log",
                                         "point its connections at a pghush beside each remote server; see config/dblink.conf")));
     }
 
-    private List<Finding> loops() throws SQLException {
-        String sql = """
-                select p.oid::regprocedure, prosrc from pg_proc p join pg_language l on l.oid = prolang
-                where lanname = 'plpgsql' and prosrc ~* 'loop.*raise' order by proname""";
-        List<Finding> found = rows(sql).stream()
-                .flatMap(row -> Stream.of(LoopRaises.lines(row.get(1)))
-                        .filter(lines -> !lines.isEmpty())
-                        .map(lines -> Finding.warn(
-                                row.get(0) + " raises a notice inside a loop, at line "
-                                        + lines.stream().map(String::valueOf).collect(joining(", ")),
-                                "make it RAISE DEBUG or move it behind the loop; `pghush top` shows what it costs")))
-                .toList();
-        Stream<Finding> more = Stream.of(found.size() - MAX_FUNCTIONS)
-                .filter(rest -> rest > 0)
-                .map(rest -> Finding.warn("so do " + rest + " more functions", ""));
-        return orOk(
-                "no PL/pgSQL function in this database raises a notice inside a loop",
-                Stream.concat(found.stream().limit(MAX_FUNCTIONS), more));
+    private List<Finding> sources() throws SQLException {
+        String routines = """
+                select p.oid::regprocedure, nspname, proname, coalesce(extname, ''), lanname, prosrc
+                from pg_proc p join pg_language l on l.oid = prolang join pg_namespace n on n.oid = pronamespace
+                left join pg_depend d on classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e'
+                left join pg_extension e on e.oid = refobjid
+                where lanname not in ('internal', 'c') and nspname not in ('pg_catalog', 'information_schema')
+                order by proname, nspname""";
+        // Each partition has a copy of its table's trigger, which depends on the original.
+        String triggers = """
+                select tgname, tgrelid::regclass, tgfoid::regprocedure from pg_trigger t
+                where tgtype & 1 = 1 and tgenabled <> 'D' and not tgisinternal and not exists (
+                  select from pg_depend where (classid, objid, deptype) in (
+                    ('pg_class'::regclass, tgrelid, 'e'), ('pg_trigger'::regclass, t.oid, 'P')))
+                order by tgrelid::regclass::text, tgname""";
+        return new NoticeSources(rows(routines).stream()
+                        .map(row -> new NoticeSources.Routine(
+                                row.get(0), row.get(1), row.get(2), row.get(3), Body.of(row.get(4), row.get(5))))
+                        .toList())
+                .findings(rows(triggers).stream()
+                        .map(row -> new NoticeSources.Trigger(row.get(0), row.get(1), row.get(2)))
+                        .toList());
     }
 
     private static List<Finding> orOk(String otherwise, Stream<Finding> findings) {

@@ -19,6 +19,10 @@ public record Finding(Level level, String text, String cure) {
         return new Finding(Level.OK, text, "");
     }
 
+    static Finding note(String text, String cure) {
+        return new Finding(Level.NOTE, text, cure);
+    }
+
     static Finding warn(String text, String cure) {
         return new Finding(Level.WARN, text, cure);
     }
