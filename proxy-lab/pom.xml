@@ -11,6 +11,10 @@
   <artifactId>proxy-lab</artifactId>
   <description>Never shipped: the PostgreSQL fixture, the demo, the benchmarks, the soak and the end-to-end tests.</description>
 
+  <properties>
+    <it.forks>2</it.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.pghush</groupId>
@@ -123,6 +127,9 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- A class spends much of its time waiting for other processes. Each JVM has a PostgreSQL of its own. -->
+          <forkCount>${it.forks}</forkCount>
+          <runOrder>alphabetical</runOrder>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>

@@ -14,6 +14,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,6 +24,7 @@ class AttributionIT extends Rig {
     static final String HOSTILE = "E'<img src=x onerror=document.title=location>\\x1b[2J \\\\ ${HOME} (*)\\n}] \"'";
 
     @Test
+    @Tag("any-server")
     void threeNoisyFunctionsComeRightBehindALineWith200000DifferentTexts() throws Exception {
         POSTGRES.sql("""
                 create function noisy_a(i int) returns void language plpgsql as $$ begin raise notice 'order % at %', gen_random_uuid(), clock_timestamp(); end $$;
@@ -102,6 +104,7 @@ class AttributionIT extends Rig {
     }
 
     @Test
+    @Tag("any-server")
     void aNoticesTextStaysTextInTopAndTailAndStaysOutOfTheMetrics() throws Exception {
         Hush proxy = proxy(DROP_ALL);
         String admin = "127.0.0.1:" + proxy.admin().port();

@@ -99,6 +99,7 @@ class KeysAndNamesIT extends Rig {
     @ParameterizedTest
     @MethodSource("keys")
     @ValueSource(strings = "ed448") // Only here, since Debian's server does not take it.
+    @Tag("any-server")
     void theListenerAndItsClientsMayHaveThemToo(String key) throws Exception {
         KeyFiles listener = issue(key, "/CN=localhost", "");
         KeyFiles client = issue(key, "/CN=client", "");
@@ -154,6 +155,7 @@ class KeysAndNamesIT extends Rig {
             /CN=db.test         | IP:127.0.0.1               | db.test 127.0.0.1        | localhost
             /CN=x               | DNS:127.0.0.1              | 127.0.0.1                | 127.0.0.2
             """)
+    @Tag("any-server")
     void verifyFullTakesTheHostsThatLibpqTakes(String subject, String alternatives, String taken, String refused)
             throws Exception {
         KeyFiles files = issue(P256, subject, alternatives == null ? "" : alternatives);

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.pghush.lab.wire.FakeServer;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,6 +29,7 @@ class LimitsIT extends Rig {
     }
 
     @Test
+    @Tag("any-server")
     void aHandshakeThatStallsAnywhereEndsAtItsTimeoutButASessionDoesNot() throws Exception {
         Hush proxy = proxy(listenerTls(SERVER) + "listen.tls.required = false, limits.handshake-timeout = 1s");
         Wire session = login(proxy.port());

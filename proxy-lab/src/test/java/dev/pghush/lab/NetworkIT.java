@@ -96,6 +96,7 @@ class NetworkIT extends Rig {
 
     @Test
     @Tag("clients") // Only Linux has a whole range of loopback addresses.
+    @Tag("any-server")
     void aNameIsResolvedAgainItsAddressesAreTriedInTurnAndAllGetACancel() throws Exception {
         int port = POSTGRES.port();
         CompletableFuture<String> other = new CompletableFuture<>();

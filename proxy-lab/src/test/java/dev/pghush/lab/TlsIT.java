@@ -110,6 +110,7 @@ class TlsIT extends Rig {
     }
 
     @Test
+    @Tag("any-server")
     void renewedFilesArePickedUpAndAHalfWrittenPairIsNot() throws Exception {
         Hush proxy = proxy(listenerTls(SERVER));
         Wire open = secure(proxy.port(), false, "TLSv1.3", null, null)
@@ -137,6 +138,7 @@ class TlsIT extends Rig {
                 "ecparam -genkey -noout -name secp384r1 -out KEY",
                 "genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256 -out KEY"
             })
+    @Tag("any-server")
     void keysAreReadAsOpensslWritesThem(String generate) throws Exception {
         String key = scratch.path().resolve("k.pem").toString();
         String certificate = scratch.path().resolve("c.pem").toString();

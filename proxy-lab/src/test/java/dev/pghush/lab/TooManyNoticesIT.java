@@ -14,6 +14,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Problems that people have reported in public, each with the rule that solves it. */
@@ -28,6 +29,7 @@ class TooManyNoticesIT extends Rig {
     }
 
     @Test
+    @Tag("any-server")
     void aFloodThatExhaustsA64MbHeapCompletesInItWithTheDefaultRules() throws Exception {
         assertThat(inSmallHeap(POSTGRES.port()).exitStatus()).isNotZero();
         assertThat(inSmallHeap(proxy("").port()).succeed()).isEqualTo("200000");

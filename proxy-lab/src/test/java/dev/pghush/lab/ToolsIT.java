@@ -34,6 +34,7 @@ class ToolsIT extends Rig {
 
     @Test
     @Tag("clients")
+    @Tag("any-server")
     void aHundredReloadsUnderPgbenchAndAFloodLoseNoTransactionAndNoCount() throws Exception {
         Hush proxy = proxy(DROP_ALL);
         client("pgbench", POSTGRES.port(), "-i", "-q").succeed();
