@@ -20,6 +20,10 @@ public final class Sites {
     /** Deeper than this, callers say little more about what a notice is for. */
     private static final int MAX_FUNCTIONS = 8;
 
+    private interface Search {
+        long site(Sites sites, Notice notice, SessionView session);
+    }
+
     private final Glob[] helpers;
     private final CallStack stack = new CallStack();
     private final long[] functions = new long[MAX_FUNCTIONS];
@@ -33,24 +37,12 @@ public final class Sites {
 
     /** The site for limits. It includes the callers, so two lines that call one logging helper are two sites. */
     public long withCallers(Notice notice, SessionView session) {
-        long recent = Hash.add(notice.place(), session.statementLikeness());
-        long site = recentPaths.get(recent);
-        if (site == RecentKeys.UNKNOWN) {
-            site = findWithCallers(notice, session);
-            recentPaths.put(recent, site);
-        }
-        return site;
+        return remembered(recentPaths, Sites::findWithCallers, notice, session);
     }
 
     /** The site that is blamed: one line, whoever called it. */
     public long blamed(Notice notice, SessionView session) {
-        long recent = Hash.add(notice.place(), session.statementLikeness());
-        long site = recentBlames.get(recent);
-        if (site == RecentKeys.UNKNOWN) {
-            site = findBlamed(notice, session);
-            recentBlames.put(recent, site);
-        }
-        return site;
+        return remembered(recentBlames, Sites::findBlamed, notice, session);
     }
 
     /** The cursor that {@link #toBlamed} moves. */
@@ -66,6 +58,16 @@ public final class Sites {
             }
         }
         return stack.reset(notice.text(Field.CONTEXT)).next();
+    }
+
+    private long remembered(RecentKeys recent, Search search, Notice notice, SessionView session) {
+        long hash = Hash.add(notice.place(), session.statementLikeness());
+        long site = recent.get(hash);
+        if (site == RecentKeys.UNKNOWN) {
+            site = search.site(this, notice, session);
+            recent.put(hash, site);
+        }
+        return site;
     }
 
     private long findWithCallers(Notice notice, SessionView session) {
