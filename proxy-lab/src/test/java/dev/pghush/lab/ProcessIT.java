@@ -95,8 +95,8 @@ class ProcessIT extends Rig {
         await().until(() -> proxy.admin().metric("pghush_config_reloads_total", "success") == 1);
         assertThat(notices(open.query("select flood(5)"))).hasSize(5);
 
-        proxy.configure("limits.connections = 7, rules = [{ name = all, action = drop, summary = false }]");
-        proxy.process().awaitOutput("need a restart: limits.connections\n");
+        proxy.configure("limits.keys = 7, rules = [{ name = all, action = drop, summary = false }]");
+        proxy.process().awaitOutput("need a restart: limits.keys\n");
         assertThat(notices(open.query("select flood(5)"))).isEmpty();
 
         proxy.configure("rules = [{ name = all, action = pas }]");

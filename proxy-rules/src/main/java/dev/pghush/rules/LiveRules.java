@@ -3,9 +3,7 @@ package dev.pghush.rules;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.rules.internal.KeyTable;
-import dev.pghush.rules.text.TextPattern;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,7 +11,7 @@ import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One version of the rules in force, and how they divide their shares of the heap. */
+/** One version of the rules in force. */
 final class LiveRules {
     final RuleSet set;
     final LiveRule[] all;
@@ -50,27 +48,7 @@ final class LiveRules {
                 .collect(toSet());
     }
 
-    /** Gives up the memory that a newer version does not take over. */
-    void yieldTo(LiveRules newer) {
-        Set<TextPattern> inUse = Set.copyOf(newer.set.patterns());
-        set.patterns().stream().filter(pattern -> !inUse.contains(pattern)).forEach(pattern -> pattern.keep(false));
-        Set<KeyTable> staying = Set.copyOf(newer.tables());
-        tables().stream().filter(table -> !staying.contains(table)).forEach(table -> table.resize(0));
-    }
-
-    /** Gives each table an equal part of the share for keys, and keeps the first patterns that fit theirs. */
-    void takeShares(int keys) {
-        List<KeyTable> tables = tables();
-        tables.forEach(table -> table.resize(HeapShares.fit(HeapShares.KEYS / tables.size(), table.keyBytes(), keys)));
-        long room = HeapShares.PATTERNS;
-        for (TextPattern pattern : set.patterns()) {
-            boolean fits = pattern.programBytes() <= room;
-            pattern.keep(fits);
-            room -= fits ? pattern.programBytes() : 0;
-        }
-    }
-
-    private List<KeyTable> tables() {
+    List<KeyTable> tables() {
         return Stream.of(all)
                 .map(live -> live.limiter().gates())
                 .filter(KeyTable.class::isInstance)

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the sessions of one thread share of an engine, so that none of them needs its own. */
 final class LoopState {
-    final Subject subject = new Subject();
+    final Subject subject;
 
     private final Ledger ledger;
 
@@ -17,7 +17,8 @@ final class LoopState {
     private long version;
     private int epoch;
 
-    LoopState(Ledger ledger) {
+    LoopState(Subject subject, Ledger ledger) {
+        this.subject = subject;
         this.ledger = ledger;
     }
 

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** Applies a set of rules to all sessions. The set can be replaced while they run. */
 public final class RuleEngine implements NoticePolicy {
-    private final int keys;
+    private final Engines engines;
     private final Books books;
     private final List<Watcher> watchers;
 
@@ -29,24 +29,37 @@ public final class RuleEngine implements NoticePolicy {
      * @param keys how many keys each rule may keep state for, if the heap has room for them
      */
     public RuleEngine(RuleSet rules, int keys, Books books, List<Watcher> watchers) {
-        this.keys = keys;
+        this(new Engines(keys), rules, books, watchers);
+    }
+
+    private RuleEngine(Engines engines, RuleSet rules, Books books, List<Watcher> watchers) {
+        this.engines = engines;
         this.books = books;
-        this.watchers = Stream.concat(watchers.stream(), Stream.of(new SuppressedLog(this)))
+        this.watchers = Stream.concat(watchers.stream(), Stream.of(engines.log.of(this::rules)))
                 .toList();
-        loops = ThreadLocal.withInitial(() -> new LoopState(books.ledger()));
-        live = new LiveRules(rules, null, keys, limiterIds::incrementAndGet);
-        live.takeShares(keys);
+        loops = ThreadLocal.withInitial(() -> new LoopState(engines.subjects.get(), books.ledger()));
+        live = new LiveRules(rules, null, engines.keys, limiterIds::incrementAndGet);
+        engines.replace(null, live);
+    }
+
+    /** An engine for another route. It has its own rules and limits, within this one's share of the heap. This is no API. */
+    public RuleEngine sibling(RuleSet rules, Books own, List<Watcher> itsWatchers) {
+        return new RuleEngine(engines, rules, own, itsWatchers);
+    }
+
+    /** Leaves its part of the heap to its siblings, once it has no session left. This is no API. */
+    public void release() {
+        engines.replace(live, null);
     }
 
     /** Puts other rules in force from the next notice on. A rule with the same name, match and action keeps its state. */
     public synchronized void load(RuleSet rules) {
         LiveRules older = live;
-        LiveRules newer = new LiveRules(rules, older, keys, limiterIds::incrementAndGet);
+        LiveRules newer = new LiveRules(rules, older, engines.keys, limiterIds::incrementAndGet);
         // First, so that a name which comes back is no longer retired when its rule begins to count.
         books.retire(older.goneFrom(newer));
-        newer.takeShares(keys);
         live = newer;
-        older.yieldTo(newer);
+        engines.replace(older, newer);
     }
 
     /** The rules in force. */

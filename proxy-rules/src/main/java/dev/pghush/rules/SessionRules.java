@@ -9,6 +9,7 @@ import dev.pghush.rules.limit.Gate;
 import dev.pghush.rules.match.Subject;
 import io.netty.util.collection.IntObjectHashMap;
 import java.util.BitSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,7 +22,7 @@ final class SessionRules implements SessionPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(SessionRules.class);
 
     /** This object, an empty table of gates, and the parts of the watchers that pghush has. */
-    private static final int BASE_BYTES = 400;
+    private static final int BASE_BYTES = 480;
 
     /** A gate, and its slots in a table that has just doubled. */
     private static final int GATE_BYTES = 160;
@@ -118,6 +119,17 @@ final class SessionRules implements SessionPolicy {
         for (Watcher.SessionWatcher watcher : watchers) {
             watcher.settled(notice, verdict, suppressedBytes, suppressibleBytes, now);
         }
+    }
+
+    @Override
+    public String loudestSite() {
+        return watchers == null
+                ? ""
+                : Stream.of(watchers)
+                        .map(Watcher.SessionWatcher::loudestSite)
+                        .filter(site -> !site.isEmpty())
+                        .findFirst()
+                        .orElse("");
     }
 
     private Gate gate(Limiter limiter) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.limit.Action;
@@ -22,29 +21,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Writes what rules with {@code log = true} suppress to the log, at a bounded rate. CONTEXT quotes SQL, so it stays out. */
-final class SuppressedLog implements Watcher {
+final class SuppressedLog {
     /** The program's filter on repeats exempts this logger, since it has its own limit. */
     private static final Logger LOG = LoggerFactory.getLogger("notices");
 
     private static final int MAX_MESSAGE = 1000;
 
-    private final Supplier<RuleSet> rules;
     private final Gate gate = new Action.RateLimit(new Rate(10, false, Duration.ofSeconds(1)), 100, Scope.GLOBAL)
             .start(1)
             .get();
     private final LongAdder leftOut = new LongAdder();
 
     /** A subject holds on to its last notice, so a session must not have one of its own. */
-    @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engine.
-    private final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
+    private final ThreadLocal<Subject> subjects;
 
-    SuppressedLog(RuleEngine engine) {
-        this.rules = engine::rules;
+    SuppressedLog(ThreadLocal<Subject> subjects) {
+        this.subjects = subjects;
     }
 
-    @Override
-    public SessionWatcher open(SessionView session) {
-        return new SessionWatcher() {
+    /** The watcher for the sessions under some rules. All such watchers share one rate. */
+    Watcher of(Supplier<RuleSet> rules) {
+        return session -> new Watcher.SessionWatcher() {
             private @Nullable Suppression latest;
             private boolean logged;
 
@@ -57,7 +54,7 @@ final class SuppressedLog implements Watcher {
                 }
                 if (by != latest) {
                     latest = by;
-                    logged = logs(by.rule());
+                    logged = logs(rules.get(), by.rule());
                 }
                 if (logged) {
                     log(subjects.get().bind(notice, session), by.rule(), now);
@@ -66,8 +63,8 @@ final class SuppressedLog implements Watcher {
         };
     }
 
-    private boolean logs(String name) {
-        List<Rule> all = rules.get().rules();
+    private static boolean logs(RuleSet set, String name) {
+        List<Rule> all = set.rules();
         for (int i = 0; i < all.size(); i++) {
             if (all.get(i).log() && all.get(i).name().equals(name)) {
                 return true;

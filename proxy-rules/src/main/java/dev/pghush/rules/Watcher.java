@@ -13,5 +13,10 @@ public interface Watcher {
     interface SessionWatcher {
         /** See {@link dev.pghush.core.policy.SessionPolicy#settled}. */
         void settled(Notice notice, Verdict verdict, int suppressedBytes, int suppressibleBytes, long now);
+
+        /** See {@link dev.pghush.core.policy.SessionPolicy#loudestSite}. */
+        default String loudestSite() {
+            return "";
+        }
     }
 }

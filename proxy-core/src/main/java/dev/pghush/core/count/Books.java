@@ -10,15 +10,22 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The ledgers of all threads. Their series together keep to a share of the heap. */
 public final class Books {
-    private final Room room = new Room(HeapShares.SERIES);
+    private final Room room;
     private final List<Ledger> ledgers = new CopyOnWriteArrayList<>();
 
     @SuppressWarnings("ThreadLocalUsage") // A ledger belongs to a thread and to these books.
-    private final ThreadLocal<Ledger> own = ThreadLocal.withInitial(() -> {
-        Ledger ledger = new Ledger(room);
-        ledgers.add(ledger);
-        return ledger;
-    });
+    private final ThreadLocal<Ledger> own;
+
+    /** Makes empty books. */
+    public Books() {
+        this(new Room(HeapShares.SERIES));
+    }
+
+    /** Makes books that share their room with those of other routes. This form is no API. */
+    public Books(Room room) {
+        this.room = room;
+        own = ThreadLocal.withInitial(this::newLedger);
+    }
 
     /** The calling thread's ledger. */
     public Ledger ledger() {
@@ -55,5 +62,16 @@ public final class Books {
             });
         }
         return total;
+    }
+
+    /** Gives their room back, once nothing more is counted in them. This is no API. */
+    public void release() {
+        ledgers.forEach(Ledger::release);
+    }
+
+    private Ledger newLedger() {
+        Ledger ledger = new Ledger(room);
+        ledgers.add(ledger);
+        return ledger;
     }
 }

@@ -25,7 +25,7 @@ public final class Ledger {
     private static final int SERIES_BYTES = 160;
 
     private static final int RECENT_SLOTS = 512;
-    private static final Set<String> NAMES_FROM_TRAFFIC = Set.of("database", "user", "function");
+    private static final Set<String> NAMES_FROM_TRAFFIC = Set.of("database", "user", "application", "function", "line");
     private static final Set<String> RULE = Set.of("rule");
 
     private record SetAside(Series into, Count count) {}
@@ -51,7 +51,7 @@ public final class Ledger {
 
     /**
      * The count for a measure and the values of its labels. As the room for series fills, a new one loses its names to
-     * {@code _other}: first those of the database, the user and the function, and at last that of the rule.
+     * {@code _other}: first those that come from traffic, such as the user's, and at last that of the rule.
      */
     public synchronized Count count(Measure measure, String... values) {
         Series series = new Series(measure, List.of(values));
@@ -107,6 +107,12 @@ public final class Ledger {
             setAside.add(new SetAside(series.withOther(RULE), requireNonNull(counts.remove(series))));
         }
         retirements = retirements + 1;
+    }
+
+    synchronized void release() {
+        room.give((long) (counts.size() + setAside.size()) * SERIES_BYTES);
+        counts.clear();
+        setAside.clear();
     }
 
     /** Shows every count. A series may come more than once. */

@@ -19,7 +19,9 @@ public enum Measure {
     UPSTREAM_FAILURES,
     RULE_MATCHES("rule"),
     RULE_ERRORS,
-    RULE_UNDECIDED("rule");
+    RULE_UNDECIDED("rule"),
+    SITE("database", "application", "function", "line", "outcome"),
+    RELOADS("result");
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     private final List<String> labels;

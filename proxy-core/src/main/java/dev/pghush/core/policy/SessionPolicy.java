@@ -12,4 +12,9 @@ public interface SessionPolicy {
      * @param suppressibleBytes how much of it the client would not have got but for observe mode
      */
     default void settled(Notice notice, Verdict verdict, int suppressedBytes, int suppressibleBytes, long now) {}
+
+    /** The site that has sent this session the most bytes, such as {@code billing.sync:12}, or empty. */
+    default String loudestSite() {
+        return "";
+    }
 }

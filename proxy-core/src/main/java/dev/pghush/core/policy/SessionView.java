@@ -24,4 +24,9 @@ public interface SessionView {
     default long statementLikeness() {
         return 0;
     }
+
+    /** The process ID that the server has given, as in {@code pg_stat_activity}, or 0 before that. */
+    default int backendPid() {
+        return 0;
+    }
 }

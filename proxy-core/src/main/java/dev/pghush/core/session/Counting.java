@@ -1,6 +1,7 @@
 package dev.pghush.core.session;
 
 import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.RecentRate;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Suppression;
@@ -12,6 +13,13 @@ final class Counting implements Outcome.Observer {
     private final SessionView session;
     private @Nullable Account account;
 
+    // What the server has sent this session.
+    final RecentRate rate = new RecentRate();
+    long notices;
+    long noticeBytes;
+    long suppressedBytes;
+    long suppressibleBytes;
+
     Counting(SessionContext context, SessionView session) {
         this.context = context;
         this.session = session;
@@ -22,6 +30,11 @@ final class Counting implements Outcome.Observer {
         Account books = account();
         Severity severity = outcome.notice.severity();
         int bytes = outcome.notice.wireBytes();
+        notices++;
+        noticeBytes += bytes;
+        suppressedBytes += outcome.suppressedBytes;
+        suppressibleBytes += outcome.suppressibleBytes;
+        rate.add(bytes, outcome.now);
         books.received(severity).add(1, bytes);
         Suppression suppression = outcome.verdict.suppression();
         if (suppression != null) {

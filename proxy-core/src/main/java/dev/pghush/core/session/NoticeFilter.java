@@ -88,6 +88,10 @@ final class NoticeFilter {
         return verdict.suppression() != null;
     }
 
+    String loudestSite() {
+        return policy.loudestSite();
+    }
+
     /** Frees what is kept of the notice at hand. */
     void release() {
         trimmed = null;

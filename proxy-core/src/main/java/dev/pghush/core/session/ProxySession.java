@@ -2,8 +2,10 @@ package dev.pghush.core.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -57,9 +59,11 @@ public final class ProxySession implements SessionView {
     private final ClientStream fromClient;
     private final FrameScanner fromUpstream;
     private final NoticeFilter notices;
+    private final Counting counting;
     private final Losses losses;
     private final ModeSwitch mode;
     private final StartupMessage asked;
+    private final long began;
 
     /** The level that the start-up packet is given, if any. */
     private @Nullable Severity mute;
@@ -68,6 +72,7 @@ public final class ProxySession implements SessionView {
     private SessionIdentity identity;
     private Charset charset = UTF_8;
     private StartupPacket.@Nullable Cancel cancelRequest;
+    private int backendPid;
     private boolean fatalSeen;
 
     // The read at hand: its time, whether its turn can end early, and what was suppressed in it.
@@ -84,7 +89,8 @@ public final class ProxySession implements SessionView {
             SessionContext context, StartupMessage asked, InetAddress client, boolean passwordless, Link link) {
         this.context = context;
         this.link = link;
-        identity = asked.identity(client);
+        identity = asked.identity(client).withRoute(context.route);
+        began = context.clock.getAsLong();
         this.asked = asked;
         mode = new ModeSwitch(asked.observing());
         if (!asked.replication() && !(mode.observing() && context.policy.sessionOverride())) {
@@ -98,7 +104,7 @@ public final class ProxySession implements SessionView {
         fromClient = new ClientStream(context, link, mode);
         fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
         SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
-        Counting counting = new Counting(context, this);
+        counting = new Counting(context, this);
         losses = new Losses(context, this, counting, fromUpstream);
         notices = new NoticeFilter(context, policy, mode, fromUpstream, counting, losses);
     }
@@ -260,6 +266,35 @@ public final class ProxySession implements SessionView {
         return phase() == Phase.STATEMENT ? fromClient.statementLikeness() : 0;
     }
 
+    @Override
+    public int backendPid() {
+        return backendPid;
+    }
+
+    /** What an operator may see of the session. This is no API. */
+    public SessionStatus status(long time) {
+        return new SessionStatus(
+                backendPid,
+                identity,
+                activity(),
+                requireNonNullElse(fromClient.statement(charset), ""),
+                time - began,
+                counting.notices,
+                counting.noticeBytes,
+                counting.suppressedBytes,
+                counting.suppressibleBytes,
+                Math.round(counting.rate.perSecond(time)),
+                notices.loudestSite());
+    }
+
+    private String activity() {
+        return switch (phase()) {
+            case STARTUP -> "connecting";
+            case STATEMENT -> "active";
+            case IDLE -> statements.inTransaction() ? "idle in transaction" : "idle";
+        };
+    }
+
     private void beginRead(long time, boolean canStop) {
         now = time;
         timed = canStop;
@@ -335,8 +370,10 @@ public final class ProxySession implements SessionView {
                     }
                     mode.completed();
                 }
-                case PgMessageType.BACKEND_KEY_DATA_RESPONSE ->
+                case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> {
                     cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
+                    backendPid = seen >= Integer.BYTES ? head.getInt(body) : 0;
+                }
                 case PgMessageType.COPY_IN_RESPONSE -> fromClient.copying(true);
                 case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> {
                     losses.announce();

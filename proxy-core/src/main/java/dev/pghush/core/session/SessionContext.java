@@ -16,15 +16,16 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 import org.postgresql.core.PgMessageType;
 
-/** What the sessions of one event loop share. Only that loop's thread may use it. */
+/** What the sessions of one route share on one event loop. Only that loop's thread may use it. */
 public final class SessionContext {
     final ByteBufAllocator allocator;
     final Budget budget;
     final LongSupplier clock;
     final NoticePolicy policy;
     final int inspectBytes;
-    final NoticeView view = new NoticeView();
-    final Outcome outcome = new Outcome(view);
+    final String route;
+    final NoticeView view;
+    final Outcome outcome;
 
     final Count sent;
     final Count received;
@@ -47,28 +48,42 @@ public final class SessionContext {
      */
     public SessionContext(
             ByteBufAllocator allocator, NoticePolicy policy, Ledger ledger, LabelSets labelSets, int inspectBytes) {
-        this(allocator, new Budget(Long.MAX_VALUE), () -> 0, policy, ledger, labelSets, inspectBytes);
+        this(
+                allocator,
+                new Budget(Long.MAX_VALUE),
+                () -> 0,
+                new NoticeView(),
+                SessionIdentity.DEFAULT_ROUTE,
+                policy,
+                ledger,
+                labelSets,
+                inspectBytes);
     }
 
     /**
      * Makes the context of one of the proxy's own loops. This form is no API.
      *
      * @param clock gives the time in nanoseconds, by which a turn is ended
+     * @param view one for the loop, since it grows with the notices that it decodes
      */
     public SessionContext(
             Budget budget,
             LongSupplier clock,
+            NoticeView view,
+            String route,
             NoticePolicy policy,
             Ledger ledger,
             LabelSets labelSets,
             int inspectBytes) {
-        this(budget.allocator(), budget, clock, policy, ledger, labelSets, inspectBytes);
+        this(budget.allocator(), budget, clock, view, route, policy, ledger, labelSets, inspectBytes);
     }
 
     private SessionContext(
             ByteBufAllocator allocator,
             Budget budget,
             LongSupplier clock,
+            NoticeView view,
+            String route,
             NoticePolicy policy,
             Ledger ledger,
             LabelSets labelSets,
@@ -76,6 +91,9 @@ public final class SessionContext {
         this.allocator = allocator;
         this.budget = budget;
         this.clock = clock;
+        this.view = view;
+        outcome = new Outcome(view);
+        this.route = route;
         this.policy = policy;
         this.ledger = ledger;
         this.labelSets = labelSets;
@@ -104,7 +122,7 @@ public final class SessionContext {
     }
 
     Account account(SessionIdentity who) {
-        if (!labelSets.admit(who.database(), who.user())) {
+        if (!labelSets.admit(route + "/" + who.database(), who.user())) {
             return otherAccount;
         }
         return accounts.computeIfAbsent(

@@ -25,19 +25,25 @@ final class Admission {
 
     private static final int MAX_HANDSHAKES = 4096;
 
-    private final long descriptors;
-    private final int limit;
+    private long descriptors;
+    private int limit;
 
     private final Map<ClientConnection, Weight> handshakes = new LinkedHashMap<>();
     private Weight ofHandshakes = Weight.NONE;
     private Weight leftBySessions;
     private int sessions;
+    private boolean refusing;
     private volatile boolean draining;
 
     Admission(int connections, long descriptors, Weight memory) {
-        this.descriptors = descriptors;
-        this.limit = (int) Math.max(1, Math.min(connections, (descriptors - RESERVE) / 2));
-        this.leftBySessions = memory;
+        leftBySessions = memory;
+        limitTo(connections, descriptors);
+    }
+
+    /** Sets the limits. Sessions that are open already stay. */
+    synchronized void limitTo(int connections, long sockets) {
+        descriptors = sockets;
+        limit = (int) Math.max(1, Math.min(connections, (sockets - RESERVE) / 2));
     }
 
     /** How many sessions there may be, if the further ones weigh so much each. */
@@ -67,10 +73,13 @@ final class Admission {
 
     synchronized void endHandshake(ClientConnection connection) {
         ofHandshakes = ofHandshakes.minus(requireNonNullElse(handshakes.remove(connection), Weight.NONE));
+        if (sessions == 0 && handshakes.isEmpty()) {
+            notifyAll();
+        }
     }
 
     synchronized void beginSession(ClientConnection connection, Weight weight) {
-        if (draining) {
+        if (refusing) {
             throw new Refusal(CloseReason.SHUTDOWN, SqlState.CANNOT_CONNECT_NOW, "the proxy is shutting down");
         } else if (sessions >= limit) {
             throw tooMany("the proxy is at its limit of " + limit + " (limits.connections)");
@@ -93,7 +102,12 @@ final class Admission {
         }
     }
 
-    synchronized void drain() {
+    synchronized void refuse() {
+        refusing = true;
+    }
+
+    /** Asks each session to end as soon as it is at rest. */
+    void drain() {
         draining = true;
     }
 
@@ -101,10 +115,10 @@ final class Admission {
         return draining;
     }
 
-    /** Waits until no session is left, and returns whether that came in time. */
+    /** Waits until no session is left or about to begin, and returns whether that came in time. */
     synchronized boolean awaitNoSessions(Duration timeout) throws InterruptedException {
         long deadline = System.nanoTime() + timeout.toNanos();
-        while (sessions > 0 && deadline - System.nanoTime() > 0) {
+        while ((sessions > 0 || (!refusing && !handshakes.isEmpty())) && deadline - System.nanoTime() > 0) {
             NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         return sessions == 0;

@@ -9,6 +9,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 
@@ -24,18 +25,24 @@ final class Binding {
     /**
      * Binds a listener.
      *
+     * @param shared whether to take a Unix socket's path from a process that still serves it
      * @throws IOException with a sentence that gives the cause
      */
-    static <T> T bind(Address address, Binder<T> binder) throws IOException {
+    static <T> T bind(Address address, boolean shared, Binder<T> binder) throws IOException {
         try {
             if (address instanceof Address.Tcp tcp) {
                 return binder.bind(new InetSocketAddress(InetAddress.getByName(tcp.host()), tcp.port()));
             }
             Path path = ((Address.Unix) address).path();
-            removeStale(path);
-            T listener = binder.bind(UnixDomainSocketAddress.of(path));
+            // Renaming is one step, so a client finds either the old socket or the new one.
+            Path bound = shared && isSocket(path)
+                    ? path.resolveSibling("." + ProcessHandle.current().pid())
+                    : path;
+            removeStale(bound);
+            T listener = binder.bind(UnixDomainSocketAddress.of(bound));
             // As with PostgreSQL's own socket, the directory decides who may connect.
-            Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxrwxrwx"));
+            Files.setPosixFilePermissions(bound, PosixFilePermissions.fromString("rwxrwxrwx"));
+            Files.move(bound, path, StandardCopyOption.ATOMIC_MOVE);
             return listener;
         } catch (IOException e) {
             throw new IOException("cannot listen on " + address + ": " + Causes.describe(e), e);
@@ -47,7 +54,7 @@ final class Binding {
         if (!Files.exists(path)) {
             return;
         }
-        if (!Files.readAttributes(path, BasicFileAttributes.class).isOther()) {
+        if (!isSocket(path)) {
             throw new IOException("a file that is no socket is in the way");
         }
         try {
@@ -57,5 +64,10 @@ final class Binding {
             return;
         }
         throw new IOException("Address already in use");
+    }
+
+    private static boolean isSocket(Path path) throws IOException {
+        return Files.exists(path)
+                && Files.readAttributes(path, BasicFileAttributes.class).isOther();
     }
 }

@@ -8,7 +8,6 @@ import dev.pghush.core.internal.memory.Weight;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.internal.socket.Tls;
-import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.protocol.StartupMessage;
@@ -38,11 +37,6 @@ final class ClientConnection {
 
         /** Closes everything at once. */
         void abandon();
-
-        /** Whose session it is, once the server has accepted the user. Any thread may ask. */
-        default Optional<SessionIdentity> identity() {
-            return Optional.empty();
-        }
     }
 
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
@@ -50,7 +44,7 @@ final class ClientConnection {
     private final RouteContext route;
     private final Leg leg;
     private InetAddress address;
-    private Stage stage;
+    private volatile Stage stage;
     private @Nullable ScheduledFuture<?> loginDeadline;
     private @Nullable Weight sessionWeight;
     private @Nullable CloseReason reason;
@@ -87,8 +81,9 @@ final class ClientConnection {
         address = client;
     }
 
-    Optional<SessionIdentity> identity() {
-        return stage.identity();
+    /** Its relay, once it is a session. Any thread may ask. */
+    Optional<Relay> relay() {
+        return stage instanceof Relay relay ? Optional.of(relay) : Optional.empty();
     }
 
     /** Charges the connection with more memory. A session that has been admitted is not refused for it. */
@@ -109,13 +104,20 @@ final class ClientConnection {
      * @throws Refusal if there is no room for one
      */
     Relay beginSession(StartupMessage startup) {
+        if (route.whole().removed()) {
+            throw new Refusal(
+                    CloseReason.SHUTDOWN,
+                    SqlState.CANNOT_CONNECT_NOW,
+                    "the proxy no longer has a route at this address");
+        }
         Tls tls = leg.tls();
-        Weight weight = route.plan()
+        Weight weight = route.whole()
                 .sessionWeight(tls != null)
                 .plus(tls == null ? Weight.NONE : tls.extraWeight())
                 .plus(new Weight(startup.encode().readableBytes(), 0));
         route.admission().beginSession(this, weight);
         sessionWeight = weight;
+        route.whole().sessions.incrementAndGet();
         Relay relay = new Relay(this, route, startup);
         stage = relay;
         return relay;
@@ -206,10 +208,12 @@ final class ClientConnection {
                     .add(1, 0);
         }
         if (sessionWeight != null) {
+            route.whole().sessions.decrementAndGet();
             route.admission().endSession(sessionWeight);
         } else {
             route.admission().endHandshake(this);
         }
+        route.whole().connections.decrementAndGet();
     }
 
     private void mustLogInWithin(Duration time) {

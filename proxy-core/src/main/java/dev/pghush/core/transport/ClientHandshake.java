@@ -173,7 +173,7 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
         // The request is sent even if the canceller leaves.
         leg.handTo(leg::settle);
         leg.settle();
-        Future<Void> landed = route.upstream().cancelEverywhere(route.loop(), request);
+        Future<Void> landed = route.whole().cancel(route.loop(), request);
         stop = () -> landed.cancel(false);
         landed.addListener(done -> {
             if (!done.isCancelled()) {

@@ -2,90 +2,223 @@ package dev.pghush.core.transport;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.policy.NoticePolicy;
+import dev.pghush.core.protocol.NoticeView;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 
-/** What a process has once, however many routes it serves: the event loops, the memory budget and admission. */
-final class ProxyRuntime implements AutoCloseable {
+/**
+ * What a process has once, however many routes it serves: the event loops, the memory budget and admission. This class is
+ * for pghush's own program, and no API. {@link ProxyServer} is its form with one route.
+ */
+public final class ProxyRuntime implements AutoCloseable {
+    /**
+     * What a route is made from.
+     *
+     * @param settings of which only the addresses, TLS, access and timeouts count; the runtime has the rest
+     * @param connectNanos is told, on an event loop, how long each connection to the upstream took
+     */
+    public record Plan(
+            String name, ProxySettings settings, NoticePolicy policy, Books books, LongConsumer connectNanos) {}
+
     private final EventLoopGroup group;
-    private final List<Loop> loops = new ArrayList<>();
+    private final Map<Loop, NoticeView> loops = new LinkedHashMap<>();
     private final Admission admission;
-    private final List<Route> routes = new CopyOnWriteArrayList<>();
+    private final Entrances entrances;
+    private final LabelSets labelSets;
+    private final int inspectBytes;
 
-    /** The system's resolver blocks, so it has a thread of its own. */
-    private final ExecutorService resolver =
-            Executors.newSingleThreadExecutor(new DefaultThreadFactory("pghush-resolver", true));
-
-    ProxyRuntime(Transport transport, int threads, Budget budget, Admission admission) {
-        this.admission = admission;
-        Transport forRelay = transport.forRelay();
-        group = forRelay.group(threads, "pghush-relay");
-        group.forEach(executor -> loops.add(new Loop((EventLoop) executor, forRelay.network(), budget)));
-    }
-
-    List<Loop> loops() {
-        return loops;
-    }
-
-    Admission admission() {
-        return admission;
-    }
-
-    Executor resolver() {
-        return resolver;
+    /**
+     * Starts the loops, with no route yet. {@link #limit} must follow.
+     *
+     * @param threads how many loops
+     * @param inspectBytes how much of a notice's body the policies see, as far as the memory allows
+     * @param labelSets how many pairs of database and user are counted by name, on all routes together
+     * @param sharedPorts whether another process may listen on the same addresses, to take them over
+     */
+    public ProxyRuntime(
+            Transport wanted, int threads, Budget budget, int inspectBytes, int labelSets, boolean sharedPorts) {
+        Memory memory = Memory.ofThisProcess();
+        admission = new Admission(1, 0, memory.connections(budget.limit()));
+        Transport transport = wanted.forRelay();
+        group = transport.group(threads, "pghush-relay");
+        group.forEach(
+                executor -> loops.put(new Loop((EventLoop) executor, transport.network(), budget), new NoticeView()));
+        entrances = new Entrances(loops.keySet().iterator().next(), sharedPorts);
+        this.labelSets = new LabelSets(labelSets);
+        this.inspectBytes = memory.noticeHead(inspectBytes, loops.size());
     }
 
     /**
-     * Starts to serve a route.
+     * Makes these the routes for new sessions. Open sessions stay as they are, and can still be cancelled.
      *
-     * @throws IOException with a sentence that says why its address cannot be had
+     * @throws IOException with a sentence that says why an address cannot be had; nothing has changed then
      */
-    Route open(Route.Plan plan) throws IOException {
-        Route route = new Route(this, plan);
-        routes.add(route);
-        return route;
+    public void serve(List<Plan> plans) throws IOException {
+        entrances.apply(plans, this::version);
     }
 
-    CompletableFuture<Void> ping() {
-        return CompletableFuture.allOf(loops.stream()
+    /** Changes how many sessions, and how many sockets, there may be. */
+    public void limit(int connections, long descriptors) {
+        admission.limitTo(connections, descriptors);
+    }
+
+    /** Lets go of removed routes whose sessions have ended. It is to be called now and then, and not on a loop. */
+    public void tidy() {
+        entrances.tidy();
+    }
+
+    /** Where a route that is in force listens, with the port that was chosen if its settings left that open. */
+    public Optional<Address> address(String route) {
+        return entrances.named(route).map(Entrance::address);
+    }
+
+    /** Why a route's latest session found no working server, or empty if it found one. */
+    public String upstreamFailure(String route) {
+        return entrances
+                .named(route)
+                .map(entrance -> entrance.route().upstream().failure())
+                .orElse("");
+    }
+
+    /** Whether a route is in force, or was removed and still has a connection. */
+    public boolean serves(String route) {
+        return versions(route).findAny().isPresent();
+    }
+
+    /** How many sessions are open. */
+    public int sessions() {
+        return admission.sessions();
+    }
+
+    /** How many of them came by a route. */
+    public int sessions(String route) {
+        return versions(route).mapToInt(version -> version.sessions.get()).sum();
+    }
+
+    /** How many sessions there may be: the configured limit, or fewer for want of file descriptors or memory. */
+    public int sessionLimit() {
+        return entrances.all().stream()
+                .mapToInt(entrance -> entrance.route().sessionLimit())
+                .min()
+                .orElse(0);
+    }
+
+    /** At most so many sessions, the noisiest first. Each is read on its own loop. */
+    public CompletableFuture<List<SessionStatus>> noisiestSessions(int most) {
+        CompletableFuture<List<SessionStatus>> found = CompletableFuture.completedFuture(List.of());
+        for (Loop loop : loops.keySet()) {
+            found = found.thenApplyAsync(before -> withSessionsOf(loop, before, most), loop.executor());
+        }
+        return found;
+    }
+
+    /** Completes when every event loop has run a task, which a stuck one never does. */
+    public CompletableFuture<Void> ping() {
+        return CompletableFuture.allOf(loops.keySet().stream()
                 .map(loop -> CompletableFuture.runAsync(() -> {}, loop.executor()))
                 .toArray(CompletableFuture<?>[]::new));
     }
 
-    /** See {@link ProxyServer#drain}. */
-    int drain(Duration timeout) throws InterruptedException {
-        admission.drain();
-        routes.forEach(route -> route.forEachConnection(ClientConnection::drain));
+    /** Refuses new sessions with 57P03. Cancel requests still pass. */
+    public void refuse() {
+        admission.refuse();
+    }
+
+    /** Leaves the addresses to the process that shares them. The connections that have come so far are served. */
+    public void handOver() throws InterruptedException {
+        entrances.handOver();
+        ping().join();
+    }
+
+    /**
+     * Waits for the sessions to end. At the timeout, running statements are cancelled, and their answers are awaited for
+     * a few seconds more.
+     *
+     * @param keepIdle false to close each session as soon as it is outside a transaction
+     * @return how many sessions had to be cut
+     */
+    public int drain(Duration timeout, boolean keepIdle) throws InterruptedException {
+        if (!keepIdle) {
+            admission.drain();
+            forEachConnection(ClientConnection::drain);
+        }
         if (admission.awaitNoSessions(timeout)) {
             return 0;
         }
         int cut = admission.sessions();
-        routes.forEach(route -> route.forEachConnection(ClientConnection::cut));
+        admission.refuse();
+        forEachConnection(ClientConnection::cut);
         admission.awaitNoSessions(Relay.CANCEL_TIME.plusMillis(500));
         return cut;
     }
 
+    /** Closes every socket at once. */
     @Override
     public void close() {
         if (group.isShuttingDown()) {
             return;
         }
-        routes.forEach(Route::close);
+        entrances.close();
+        forEachConnection(ClientConnection::abandon);
         group.shutdownGracefully(0, 1, SECONDS)
-                .addListener(stopped -> loops.forEach(Loop::release))
+                .addListener(stopped -> loops.keySet().forEach(Loop::release))
                 .awaitUninterruptibly(2, SECONDS);
-        resolver.shutdownNow();
+    }
+
+    Stream<Relay> relays() {
+        return entrances.routes().stream().flatMap(Route::relays);
+    }
+
+    private Route version(Plan plan) {
+        Upstream upstream = new Upstream(plan.settings(), plan.connectNanos());
+        entrances
+                .named(plan.name())
+                .ifPresent(before -> upstream.follow(before.route().upstream()));
+        Route route = new Route(plan, upstream, admission, entrances::routes);
+        loops.forEach((loop, view) -> loop.executor()
+                .submit(() -> route.join(loop, view, labelSets, inspectBytes))
+                .syncUninterruptibly());
+        return route;
+    }
+
+    private Stream<Route> versions(String route) {
+        return entrances.routes().stream()
+                .filter(version -> version.plan().name().equals(route));
+    }
+
+    private List<SessionStatus> withSessionsOf(Loop loop, List<SessionStatus> others, int most) {
+        // The quietest is at the head, and makes way.
+        PriorityQueue<SessionStatus> kept = new PriorityQueue<>(SessionStatus.NOISIEST_FIRST.reversed());
+        kept.addAll(others);
+        long now = loop.now();
+        entrances.routes().stream().flatMap(route -> route.relays(loop)).forEach(relay -> {
+            kept.add(relay.status(now));
+            if (kept.size() > most) {
+                kept.remove();
+            }
+        });
+        return kept.stream().sorted(SessionStatus.NOISIEST_FIRST).toList();
+    }
+
+    private void forEachConnection(Consumer<ClientConnection> action) {
+        entrances.routes().forEach(route -> route.forEachConnection(action));
     }
 }

@@ -14,7 +14,6 @@ import java.util.function.LongConsumer;
 /** A running proxy with one route: one listener, one upstream, and a policy for the notices between them. */
 public final class ProxyServer implements AutoCloseable {
     private final ProxyRuntime runtime;
-    private final Route route;
 
     /**
      * Starts to listen. What it buffers, and how many sessions it takes, follow the memory of the process.
@@ -24,26 +23,17 @@ public final class ProxyServer implements AutoCloseable {
      */
     public ProxyServer(ProxySettings settings, NoticePolicy policy, Books books, LongConsumer connectNanos)
             throws IOException {
-        this(
-                settings,
-                policy,
-                books,
-                connectNanos,
-                new Budget(Memory.ofThisProcess().buffers(0)));
-    }
-
-    /** Starts to listen, within a given budget. This form is for pghush's own program, and no API. */
-    public ProxyServer(
-            ProxySettings settings, NoticePolicy policy, Books books, LongConsumer connectNanos, Budget budget)
-            throws IOException {
-        Memory memory = Memory.ofThisProcess();
-        Admission admission =
-                new Admission(settings.connections(), settings.descriptors(), memory.connections(budget.limit()));
-        runtime = new ProxyRuntime(settings.transport(), settings.threads(), budget, admission);
-        int inspectBytes =
-                memory.noticeHead(settings.inspectBytes(), runtime.loops().size());
+        runtime = new ProxyRuntime(
+                settings.transport(),
+                settings.threads(),
+                new Budget(Memory.ofThisProcess().buffers(0)),
+                settings.inspectBytes(),
+                settings.labelSets(),
+                false);
+        runtime.limit(settings.connections(), settings.descriptors());
         try {
-            route = runtime.open(new Route.Plan("default", settings, policy, books, inspectBytes, connectNanos));
+            runtime.serve(List.of(
+                    new ProxyRuntime.Plan(SessionIdentity.DEFAULT_ROUTE, settings, policy, books, connectNanos)));
         } catch (IOException e) {
             runtime.close();
             throw e;
@@ -52,22 +42,22 @@ public final class ProxyServer implements AutoCloseable {
 
     /** Where it listens, with the port that was chosen if the settings left that open. */
     public Address address() {
-        return route.address();
+        return runtime.address(SessionIdentity.DEFAULT_ROUTE).orElseThrow();
     }
 
     /** How many sessions are open. */
     public int sessions() {
-        return runtime.admission().sessions();
+        return runtime.sessions();
     }
 
     /** Whose the authenticated sessions are. */
     public List<SessionIdentity> identities() {
-        return route.identities();
+        return runtime.relays().flatMap(relay -> relay.identity().stream()).toList();
     }
 
     /** How many sessions there may be: the configured limit, or fewer for want of file descriptors or memory. */
     public int sessionLimit() {
-        return route.sessionLimit();
+        return runtime.sessionLimit();
     }
 
     /** Completes when every event loop has run a task, which a stuck one never does. */
@@ -82,7 +72,8 @@ public final class ProxyServer implements AutoCloseable {
      * @return how many sessions had to be cut
      */
     public int drain(Duration timeout) throws InterruptedException {
-        return runtime.drain(timeout);
+        runtime.refuse();
+        return runtime.drain(timeout, false);
     }
 
     /** Closes every socket at once. */

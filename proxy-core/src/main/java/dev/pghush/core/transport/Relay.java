@@ -3,6 +3,7 @@ package dev.pghush.core.transport;
 import static dev.pghush.core.transport.ReadCycle.exhausted;
 
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Loop;
@@ -11,6 +12,7 @@ import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.protocol.StartupMessage;
+import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Legs;
 import dev.pghush.core.session.ProxySession;
@@ -110,8 +112,8 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     public void cut() {
         if (state instanceof Connecting) {
             finish(connection.failed(shutdown(SqlState.CANNOT_CONNECT_NOW), "client"));
-        } else if (state instanceof Relaying || state instanceof HalfClosed) {
-            ReadCycle cycle = ((Joined) state).cycle();
+        } else if (state instanceof Joined joined && (joined instanceof Relaying || joined instanceof HalfClosed)) {
+            ReadCycle cycle = joined.cycle();
             connection.ends(CloseReason.SHUTDOWN);
             client.widen();
             enter(new Cancelling(
@@ -132,9 +134,19 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         connection.close();
     }
 
-    @Override
-    public Optional<SessionIdentity> identity() {
+    /** Whose session it is, once the server has accepted the user. Any thread may ask. */
+    Optional<SessionIdentity> identity() {
         return session.authenticated() ? Optional.of(session.identity()) : Optional.empty();
+    }
+
+    /** Whether a request has this session's key. Any thread may ask. */
+    boolean isCancelledBy(StartupPacket.Cancel request) {
+        StartupPacket.Cancel own = session.cancelRequest();
+        return own != null && own.encode().equals(request.encode());
+    }
+
+    SessionStatus status(long now) {
+        return session.status(now);
     }
 
     @SuppressWarnings("ReferenceEquality") // A state is replaced, never changed.

@@ -1,97 +1,118 @@
 package dev.pghush.core.transport;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.count.Ledger;
 import dev.pghush.core.internal.memory.Weight;
-import dev.pghush.core.internal.socket.Listener;
 import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Socket;
-import dev.pghush.core.policy.NoticePolicy;
-import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.core.protocol.StartupPacket;
+import dev.pghush.core.session.SessionContext;
 import dev.pghush.core.tls.ListenerTls;
-import java.io.IOException;
+import io.netty.util.concurrent.Future;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** A listener, the upstream that its clients are led to, and the policy for the notices between them. */
+/**
+ * One version of a route: the upstream that its clients are led to, and the policy for the notices between them. A
+ * change makes a new version for new connections. This one lives on until its own connections have ended.
+ */
 final class Route {
-    /**
-     * What a route is made from.
-     *
-     * @param inspectBytes how much of a notice the policy sees, as far as the memory allows
-     * @param connectNanos is told, on an event loop, how long each connection to the upstream took
-     */
-    record Plan(
-            String name,
-            ProxySettings settings,
-            NoticePolicy policy,
-            Books books,
-            int inspectBytes,
-            LongConsumer connectNanos) {
-        /** What a session weighs, whose client has TLS or not. */
-        Weight sessionWeight(boolean encrypted) {
-            return Weight.SESSION
-                    .plus(encrypted ? Weight.TLS : Weight.NONE)
-                    .plus(settings.upstreamTls().get() != null ? Weight.TLS : Weight.NONE)
-                    .plus(new Weight(policy.sessionBytes(), 0));
-        }
-    }
-
-    private static final Logger LOG = LoggerFactory.getLogger(Route.class);
-
-    /** More than this in one turn would keep the loop's sessions waiting. */
-    private static final int ACCEPTS_IN_TURN = 4;
-
-    private final Plan plan;
+    private final ProxyRuntime.Plan plan;
+    private final Upstream upstream;
     private final Admission admission;
-    private final List<RouteContext> contexts;
-    private final Loop acceptor;
-    private final Listener listener;
-    private final Address address;
+    private final Supplier<List<Route>> everyRoute;
+    private final List<RouteContext> contexts = new ArrayList<>();
+
+    /** Those that are open, or accepted and on their way to a loop. */
+    final AtomicInteger connections = new AtomicInteger();
+
+    final AtomicInteger sessions = new AtomicInteger();
+
+    private volatile boolean removed;
     private int nextContext;
 
-    Route(ProxyRuntime runtime, Plan plan) throws IOException {
+    /** {@code everyRoute} gives all versions of all routes that have connections or may get them. */
+    Route(ProxyRuntime.Plan plan, Upstream upstream, Admission admission, Supplier<List<Route>> everyRoute) {
         this.plan = plan;
-        admission = runtime.admission();
-        Upstream upstream = new Upstream(plan.settings(), runtime.resolver(), plan.connectNanos());
-        LabelSets labelSets = new LabelSets(plan.settings().labelSets());
-        contexts = runtime.loops().stream()
-                .map(loop -> loop.executor()
-                        .submit(() -> RouteContext.onThisThread(plan, loop, admission, upstream, labelSets))
-                        .syncUninterruptibly()
-                        .getNow())
-                .toList();
-        acceptor = runtime.loops().get(0);
-        Address wanted = plan.settings().listen();
-        listener = Binding.bind(wanted, acceptor.network()::listen);
-        address = wanted instanceof Address.Tcp tcp ? new Address.Tcp(tcp.host(), listener.port()) : wanted;
-        acceptor.executor().execute(() -> {
-            listener.watch(acceptor.executor(), events -> accept());
-            listener.want(true, false);
-        });
+        this.upstream = upstream;
+        this.admission = admission;
+        this.everyRoute = everyRoute;
     }
 
-    Address address() {
-        return address;
+    /** Lets a loop serve this route. It must be called on that loop's thread, and before any connection comes. */
+    RouteContext join(Loop loop, NoticeView view, LabelSets labelSets, int inspectBytes) {
+        Ledger ledger = plan.books().ledger();
+        SessionContext shared = new SessionContext(
+                loop.budget(), loop::now, view, plan.name(), plan.policy(), ledger, labelSets, inspectBytes);
+        RouteContext context =
+                new RouteContext(this, loop, admission, upstream, ledger, shared, ConcurrentHashMap.newKeySet());
+        contexts.add(context);
+        return context;
     }
 
-    /** Whose the authenticated sessions are. */
-    List<SessionIdentity> identities() {
-        return contexts.stream()
-                .flatMap(context -> context.connections().stream())
-                .flatMap(connection -> connection.identity().stream())
-                .toList();
+    ProxyRuntime.Plan plan() {
+        return plan;
+    }
+
+    Upstream upstream() {
+        return upstream;
+    }
+
+    /** Takes an accepted socket to the next loop. */
+    void serve(Socket socket) {
+        RouteContext context = contexts.get(nextContext);
+        nextContext = (nextContext + 1) % contexts.size();
+        connections.incrementAndGet();
+        context.loop().executor().execute(() -> ClientConnection.begin(context, socket));
+    }
+
+    /** Refuses new sessions from now on. Cancel requests still pass. */
+    void remove() {
+        removed = true;
+    }
+
+    boolean removed() {
+        return removed;
+    }
+
+    /** What a session weighs, whose client has TLS or not. */
+    Weight sessionWeight(boolean encrypted) {
+        return Weight.SESSION
+                .plus(encrypted ? Weight.TLS : Weight.NONE)
+                .plus(plan.settings().upstreamTls().get() != null ? Weight.TLS : Weight.NONE)
+                .plus(new Weight(plan.policy().sessionBytes(), 0));
     }
 
     /** How many sessions there may be, if the further ones are like this route's usual one. */
     int sessionLimit() {
         ListenerTls tls = plan.settings().listenerTls().get();
-        return admission.limit(plan.sessionWeight(tls != null && tls.required()));
+        return admission.limit(sessionWeight(tls != null && tls.required()));
+    }
+
+    /** Passes on a client's cancel request. If its session is here and on another server than this route's, it goes there. */
+    Future<Void> cancel(Loop loop, StartupPacket.Cancel request) {
+        return everyRoute.get().stream()
+                .filter(other -> !other.upstream.sameServer(upstream))
+                .filter(other -> other.relays().anyMatch(relay -> relay.isCancelledBy(request)))
+                .findFirst()
+                .map(other -> other.upstream.cancelEverywhere(loop, request))
+                .orElseGet(() -> upstream.cancelHereAndBefore(loop, request));
+    }
+
+    /** Its sessions. Any thread may list them. */
+    Stream<Relay> relays() {
+        return contexts.stream().flatMap(RouteContext::relays);
+    }
+
+    /** Those of its sessions that a loop serves. */
+    Stream<Relay> relays(Loop loop) {
+        return contexts.stream().filter(context -> context.loop().equals(loop)).flatMap(RouteContext::relays);
     }
 
     /** Runs an action on each connection, soon, and on that connection's loop. */
@@ -100,40 +121,6 @@ final class Route {
             context.loop()
                     .executor()
                     .execute(() -> List.copyOf(context.connections()).forEach(action));
-        }
-    }
-
-    /** Closes the listener and every connection. */
-    void close() {
-        acceptor.executor().submit(listener::close).awaitUninterruptibly(1, SECONDS);
-        forEachConnection(ClientConnection::abandon);
-        if (address instanceof Address.Unix unix) {
-            unix.path().toFile().delete();
-        }
-    }
-
-    @Override
-    public String toString() {
-        return "route " + plan.name() + " on " + address;
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // A closed listener ignores what it is told to want.
-    private void accept() {
-        try {
-            for (int i = 0; i < ACCEPTS_IN_TURN; i++) {
-                Socket socket = listener.accept();
-                if (socket == null) {
-                    return;
-                }
-                RouteContext context = contexts.get(nextContext);
-                nextContext = (nextContext + 1) % contexts.size();
-                context.loop().executor().execute(() -> ClientConnection.begin(context, socket));
-            }
-        } catch (IOException e) {
-            // For want of descriptors, say. The connection goes on waiting, so trying again at once would spin.
-            LOG.error("Cannot accept connections for the moment: {} ({})", Causes.describe(e), this);
-            listener.want(false, false);
-            acceptor.after(SECONDS.toNanos(1), () -> listener.want(true, false));
         }
     }
 }

@@ -68,6 +68,7 @@ public enum Transport {
     public Channel listen(ServerBootstrap bootstrap, Address address) throws IOException {
         return Binding.bind(
                 address,
+                false,
                 local -> local instanceof UnixDomainSocketAddress unix
                         ? bind(
                                 bootstrap,

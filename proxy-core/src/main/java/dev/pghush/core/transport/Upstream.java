@@ -1,5 +1,10 @@
 package dev.pghush.core.transport;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.toMap;
+
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.protocol.SqlState;
@@ -8,8 +13,10 @@ import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Refusal;
 import dev.pghush.core.tls.UpstreamTls;
 import io.netty.util.NetUtil;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
+import io.netty.util.concurrent.PromiseCombiner;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,9 +24,13 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
@@ -35,22 +46,57 @@ import org.slf4j.LoggerFactory;
 final class Upstream {
     private static final Logger LOG = LoggerFactory.getLogger(Upstream.class);
 
+    private static final ThreadFactory RESOLVER_THREADS = new DefaultThreadFactory("pghush-resolver", true);
+
+    // Another replica may have a session on a server that the route has left, and its cancel request may come here.
+    private static final long FORMER_NANOS = HOURS.toNanos(1);
+    private static final int MAX_FORMER = 3;
+
     private final ProxySettings settings;
-    private final Executor resolver;
     private final LongConsumer connectNanos;
-    private final AtomicBoolean down = new AtomicBoolean();
+
+    /** The system's resolver blocks, so each upstream has a thread for it, which ends when it is idle. */
+    private final Executor resolver =
+            new ThreadPoolExecutor(0, 1, 10, SECONDS, new LinkedBlockingQueue<>(), RESOLVER_THREADS);
+
+    /** Why the latest session found no working server, or empty. */
+    private final AtomicReference<String> failure = new AtomicReference<>("");
+
+    /** The servers that the route has lately left, each with the time when it did. */
+    private volatile Map<Upstream, Long> former = Map.of();
 
     /** Why the latest connection that should have had TLS has none, or empty. */
     private final AtomicReference<String> whyInClear = new AtomicReference<>("");
 
-    Upstream(ProxySettings settings, Executor resolver, LongConsumer connectNanos) {
+    Upstream(ProxySettings settings, LongConsumer connectNanos) {
         this.settings = settings;
-        this.resolver = resolver;
+
         this.connectNanos = connectNanos;
     }
 
     ProxySettings settings() {
         return settings;
+    }
+
+    /** Takes over from the upstream of the route's version before. */
+    void follow(Upstream before) {
+        Map<Upstream, Long> left = new HashMap<>(before.former);
+        left.put(new Upstream(before.settings, connectNanos), System.nanoTime());
+        former = left.entrySet().stream()
+                .filter(each -> !sameServer(each.getKey()))
+                .sorted(Map.Entry.<Upstream, Long>comparingByValue().reversed())
+                .limit(MAX_FORMER)
+                .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+        failure.set(sameServer(before) ? before.failure() : "");
+    }
+
+    boolean sameServer(Upstream other) {
+        return settings.upstream().equals(other.settings.upstream());
+    }
+
+    /** Why the latest session found no working server, or empty if it found one. */
+    String failure() {
+        return requireNonNull(failure.get());
     }
 
     /** Looks up its addresses. */
@@ -116,6 +162,22 @@ final class Upstream {
         return landed;
     }
 
+    /** The same, and to the servers that the route has lately left. */
+    Future<Void> cancelHereAndBefore(Loop loop, StartupPacket.Cancel request) {
+        Promise<Void> landed = loop.executor().newPromise();
+        PromiseCombiner all = new PromiseCombiner(loop.executor());
+        Stream<Upstream> lately = former.entrySet().stream()
+                .filter(each -> System.nanoTime() - each.getValue() < FORMER_NANOS)
+                .map(Map.Entry::getKey);
+        Stream.concat(Stream.of(this), lately).forEach(server -> {
+            Future<Void> one = server.cancelEverywhere(loop, request);
+            all.add(one);
+            landed.addListener(done -> one.cancel(false));
+        });
+        all.finish(landed);
+        return landed;
+    }
+
     /** Sends a cancel request to the address that has the session. */
     Future<Void> cancel(Loop loop, SocketAddress address, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
@@ -126,14 +188,14 @@ final class Upstream {
     /** Notes that a session has got its connection, in so many nanoseconds. */
     void connected(long nanos) {
         connectNanos.accept(nanos);
-        if (down.compareAndSet(true, false)) {
+        if (!failure().isEmpty() && !failure.getAndSet("").isEmpty()) {
             LOG.info("The upstream {} answers again.", settings.upstream());
         }
     }
 
     /** Notes that a session found no working server, and returns what to tell its client. */
     Refusal unreachable(Throwable cause) {
-        down.set(true);
+        failure.set(Causes.describe(cause));
         // Only this code makes libpq try its next host, and pg_isready fail.
         return new Refusal(
                 CloseReason.UPSTREAM_UNREACHABLE,

@@ -18,6 +18,7 @@ import dev.pghush.core.internal.socket.Network;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.protocol.NoticeView;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.util.concurrent.MockTicker;
 import io.netty.util.concurrent.Ticker;
@@ -73,15 +74,10 @@ final class FakeLoop implements Network, AutoCloseable {
                 10,
                 Transport.NIO,
                 1);
-        Route.Plan plan = new Route.Plan(
-                "test",
-                settings,
-                view -> (notice, now) -> policy.judge(notice, now),
-                new Books(),
-                64 * 1024,
-                nanos -> {});
-        route = RouteContext.onThisThread(
-                plan, loop, admission, new Upstream(settings, Runnable::run, nanos -> {}), new LabelSets(10));
+        ProxyRuntime.Plan plan = new ProxyRuntime.Plan(
+                "test", settings, view -> (notice, now) -> policy.judge(notice, now), new Books(), nanos -> {});
+        route = new Route(plan, new Upstream(settings, nanos -> {}), admission, List::of)
+                .join(loop, new NoticeView(), new LabelSets(10), 64 * 1024);
     }
 
     /** A client that has sent these bytes. */
@@ -116,6 +112,7 @@ final class FakeLoop implements Network, AutoCloseable {
     }
 
     void drain() {
+        admission.refuse();
         admission.drain();
         forEachConnection(ClientConnection::drain);
     }
@@ -152,7 +149,7 @@ final class FakeLoop implements Network, AutoCloseable {
     }
 
     @Override
-    public Listener listen(SocketAddress address) {
+    public Listener listen(SocketAddress address, boolean shared) {
         throw new UnsupportedOperationException();
     }
 

@@ -4,18 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.core.count.Books;
-import dev.pghush.core.count.Count;
-import dev.pghush.core.count.LabelSets;
-import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.flood.Burst;
+import dev.pghush.rules.internal.flood.Bursts;
+import dev.pghush.rules.internal.flood.Floods;
 import dev.pghush.rules.internal.site.RecentKeys;
 import dev.pghush.rules.internal.site.Sites;
 import dev.pghush.rules.internal.template.Learner;
@@ -23,23 +22,18 @@ import dev.pghush.rules.internal.template.Tokens;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.SqlText;
-import dev.pghush.rules.text.Template;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Groups notices by their site, user, database and application. Each thread has a table of its own, and a reader merges them. */
+/** Groups notices by their site, route, user, database and application. Each thread has a table of its own, and a reader merges them. */
 public final class Attribution implements Watcher {
-    /** The {@code function} label of a notice that comes from no function. */
-    private static final String NO_FUNCTION = "_none";
-
     private static final int MAX_GROUPS = 1024;
-    private static final int MAX_PLACE = 80;
 
     /** A group whose template, statement and names are all long. */
     private static final int GROUP_BYTES = 3072;
@@ -47,8 +41,13 @@ public final class Attribution implements Watcher {
     /** Of the messages that differ from a recent one only in their digits, one in so many is learned from. */
     private static final int LEARNED_ONE_IN = 64;
 
-    private final Books books;
-    private final LabelSets functions;
+    /** From this many bytes on, a group may have one of the names that are kept for floods. */
+    private static final int HEAVY_BYTES = 64 * 1024;
+
+    private final Watcher usual;
+    private final SeriesNames names;
+    private final Floods floods = new Floods();
+    private final AtomicLong routes = new AtomicLong();
     private final List<HeavyGroups> tables = new CopyOnWriteArrayList<>();
 
     @SuppressWarnings("ThreadLocalUsage") // Its state belongs to a thread and to this instance.
@@ -66,19 +65,31 @@ public final class Attribution implements Watcher {
 
     /** The same for so many threads, whose tables together keep to a share of the heap. */
     public Attribution(List<Glob> helpers, Books books, int labelSets, int threads) {
-        this.books = books;
-        this.functions = new LabelSets(labelSets);
+        names = new SeriesNames(labelSets);
         int capacity = HeapShares.fit(HeapShares.ATTRIBUTION / threads, GROUP_BYTES, MAX_GROUPS);
         loops = ThreadLocal.withInitial(() -> {
             HeavyGroups table = new HeavyGroups(capacity);
             tables.add(table);
-            return new Loop(table, new Sites(helpers));
+            return new Loop(table, new Sites(helpers), new Bursts(threads));
         });
+        usual = forRoute(books);
     }
 
     @Override
     public SessionWatcher open(SessionView session) {
-        return new SessionAttribution(session, loops.get());
+        return usual.open(session);
+    }
+
+    /** A watcher for the sessions of a route that has books of its own. This is no API. */
+    public Watcher forRoute(Books books) {
+        // A route that is removed and comes back has new books, and so it needs new groups.
+        long route = Hash.add(Hash.EMPTY, routes.incrementAndGet());
+        return session -> new SessionAttribution(session, loops.get(), books, route);
+    }
+
+    /** The floods that are under way. This is no API. */
+    public Floods floods() {
+        return floods;
     }
 
     /** All groups, largest first. */
@@ -104,10 +115,16 @@ public final class Attribution implements Watcher {
                 .toList();
     }
 
+    /** The most that a group which is not among the {@link #offenders} can have sent. */
+    public long unlistedBytes() {
+        return tables.stream().mapToLong(HeavyGroups::floor).sum();
+    }
+
     /** What the sessions of one thread share. All that is large, or that holds on to a notice, is here. */
     private static final class Loop {
         final HeavyGroups table;
         final Sites sites;
+        final Bursts bursts;
         final Tokens tokens = new Tokens();
 
         /** The group that each recent kind of message was learned by. */
@@ -120,7 +137,8 @@ public final class Attribution implements Watcher {
         long statementSession;
         long statementNumber;
 
-        Loop(HeavyGroups table, Sites sites) {
+        Loop(HeavyGroups table, Sites sites, Bursts bursts) {
+            this.bursts = bursts;
             this.sites = sites;
             this.table = table;
         }
@@ -130,12 +148,18 @@ public final class Attribution implements Watcher {
         private final SessionView session;
         private final Loop loop;
         private final HeavyGroups table;
+        private final Books books;
+        private final long route;
         private final long number;
 
         private @Nullable SessionIdentity hashed;
         private long identityHash;
+        private String loudestSite = "";
+        private long loudestBytes;
 
-        SessionAttribution(SessionView session, Loop loop) {
+        SessionAttribution(SessionView session, Loop loop, Books books, long route) {
+            this.books = books;
+            this.route = route;
             this.session = session;
             this.loop = loop;
             table = loop.table;
@@ -151,10 +175,15 @@ public final class Attribution implements Watcher {
             long key = Hash.add(identityHash(), site);
             Group group = table.find(key);
             if (group == null) {
-                group = group(key, site, notice, now);
+                group = group(key, notice, now);
                 table.admit(group);
             } else {
                 learn(group, notice);
+            }
+            if (!group.bySite.named()
+                    && group.bytes() < HEAVY_BYTES
+                    && group.bytes() + notice.wireBytes() >= HEAVY_BYTES) {
+                group.bySite = names.ofSite(books, group.origin, true);
             }
             group.add(
                     notice,
@@ -163,6 +192,21 @@ public final class Attribution implements Watcher {
                     number << Integer.SIZE ^ session.statementNumber(),
                     now);
             table.grew(group);
+
+            Burst burst = loop.bursts.of(Hash.add(site, number), now);
+            if (burst.add(
+                    notice.wireBytes(), verdict, suppressedBytes, suppressibleBytes, session.statementNumber(), now)) {
+                floods.began(burst, session, group.place, site);
+            }
+            if (burst.allBytes() > loudestBytes) {
+                loudestBytes = burst.allBytes();
+                loudestSite = group.place;
+            }
+        }
+
+        @Override
+        public String loudestSite() {
+            return loudestSite;
         }
 
         /** Cutting a message into words costs more than all else that is done for it, and a flood's are much alike. */
@@ -177,39 +221,18 @@ public final class Attribution implements Watcher {
             }
         }
 
-        private Group group(long key, long site, Notice notice, long now) {
+        private Group group(long key, Notice notice, long now) {
             long callers = loop.sites.withCallers(notice, session);
             CallStack stack = loop.sites.stack();
             String innermost = stack.reset(notice.text(Field.CONTEXT)).next() ? stack.name() : "";
-            boolean inFunction = loop.sites.toBlamed(notice);
-            String function = inFunction ? stack.name() : "";
-            SessionIdentity who = session.identity();
-            Origin origin = new Origin(
-                    Template.of(message(notice)),
-                    function,
-                    inFunction ? stack.line() : 0,
-                    notice.severity(),
-                    who.user(),
-                    who.database(),
-                    who.application(),
-                    site,
-                    inFunction ? stack.schema() : "",
-                    serverPlace(notice));
+            Origin origin = Origin.of(notice, session, loop.sites);
             CharSequence sqlState = requireNonNullElse(notice.text(Field.SQLSTATE), "");
             Sample sample = new Sample(
                     notice.source(),
                     sqlState.toString().matches("[0-9A-Z]{5}") ? sqlState.toString() : "",
-                    innermost.equals(function) ? "" : innermost,
+                    innermost.equals(origin.function()) ? "" : innermost,
                     stack.next() ? stack.name() : "",
                     statement());
-            String label = inFunction ? function : NO_FUNCTION;
-            boolean named = functions.admit(who.database(), label);
-            Function<String, Count> byOutcome = outcome -> books.ledger()
-                    .count(
-                            Measure.FUNCTION,
-                            named ? who.database() : LabelSets.OTHER,
-                            named ? label : LabelSets.OTHER,
-                            outcome);
             return new Group(
                     key,
                     table.floor(),
@@ -217,7 +240,8 @@ public final class Attribution implements Watcher {
                     sample,
                     new Learner(message(notice), loop.tokens),
                     callers,
-                    byOutcome,
+                    names.ofFunction(books, origin),
+                    names.ofSite(books, origin, false),
                     now);
         }
 
@@ -235,18 +259,9 @@ public final class Attribution implements Watcher {
             SessionIdentity who = session.identity();
             if (who != hashed) {
                 hashed = who;
-                identityHash = Hash.add(Hash.add(Hash.add(Hash.EMPTY, who.user()), who.database()), who.application());
+                identityHash = Hash.add(Hash.add(Hash.add(route, who.user()), who.database()), who.application());
             }
             return identityHash;
-        }
-
-        private static String serverPlace(Notice notice) {
-            CharSequence file = notice.text(Field.FILE);
-            if (notice.source() != Source.SERVER || file == null) {
-                return "";
-            }
-            String place = file + ":" + requireNonNullElse(notice.text(Field.LINE), "0");
-            return place.substring(0, Math.min(place.length(), MAX_PLACE));
         }
 
         private static CharSequence message(Notice notice) {

@@ -1,17 +1,12 @@
 package dev.pghush.rules.attribution;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.RecentRate;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.rules.internal.template.Learner;
-import java.util.function.Function;
 
 /** The running counts of one origin on one thread. Other threads read them without a lock, a moment late. */
 final class Group {
-    private static final long WINDOW = SECONDS.toNanos(10);
 
     final long key;
     final long inherited;
@@ -20,16 +15,20 @@ final class Group {
     /** Its template is the guess from the first message. */
     final Origin origin;
 
+    /** Its site as people read it. Sessions and floods share the one string. */
+    final String place;
+
     final Learner learner;
 
     /** The site for limits of its first notice, and whether a later one had another. */
     final long firstCallers;
 
     boolean severalCallers;
+    SeriesNames.Counts bySite;
 
     private final Sample sample;
-    private final Count forwardedByFunction;
-    private final Count suppressedByFunction;
+    private final SeriesNames.Counts byFunction;
+    private final RecentRate rate = new RecentRate();
     private final long firstSeen;
 
     private long notices;
@@ -41,10 +40,6 @@ final class Group {
     private long statements;
     private long latestStatement;
 
-    private long windowStart;
-    private long windowBytes;
-    private long previousWindowBytes;
-
     /** {@code inherited} is the weight of the group whose place this one takes. */
     Group(
             long key,
@@ -53,7 +48,8 @@ final class Group {
             Sample sample,
             Learner learner,
             long callers,
-            Function<String, Count> byOutcome,
+            SeriesNames.Counts byFunction,
+            SeriesNames.Counts bySite,
             long now) {
         this.key = key;
         this.inherited = inherited;
@@ -61,14 +57,19 @@ final class Group {
         this.sample = sample;
         this.learner = learner;
         firstCallers = callers;
-        forwardedByFunction = byOutcome.apply("forwarded");
-        suppressedByFunction = byOutcome.apply("suppressed");
-        firstSeen = lastSeen = windowStart = now;
+        place = origin.place();
+        this.byFunction = byFunction;
+        this.bySite = bySite;
+        firstSeen = lastSeen = now;
     }
 
     /** An upper bound on the bytes that the origin has sent. */
     long weight() {
         return inherited + bytes;
+    }
+
+    long bytes() {
+        return bytes;
     }
 
     long notices() {
@@ -85,22 +86,13 @@ final class Group {
         suppressedBytes += suppressed;
         suppressibleBytes += suppressible;
         contextBytes += notice.wireBytes(Field.CONTEXT);
-        forwardedByFunction.add(0, size - suppressed);
-        suppressedByFunction.add(0, suppressed);
+        byFunction.add(size, suppressed);
+        bySite.add(size, suppressed);
         lastSeen = now;
-        if (now - windowStart >= WINDOW) {
-            long windows = (now - windowStart) / WINDOW;
-            previousWindowBytes = windows == 1 ? windowBytes : 0;
-            windowBytes = 0;
-            windowStart += windows * WINDOW;
-        }
-        windowBytes += size;
+        rate.add(size, now);
     }
 
     Offender snapshot(SiteView site, long errorBytes, long now) {
-        // The share of each window that lies within the last ten seconds.
-        double age = (double) (now - windowStart) / WINDOW;
-        double recent = previousWindowBytes * clamp(1 - age) + windowBytes * clamp(2 - age);
         return new Offender(
                 origin.with(site.template()),
                 sample,
@@ -110,14 +102,10 @@ final class Group {
                 suppressibleBytes,
                 contextBytes,
                 errorBytes,
-                recent / NANOSECONDS.toSeconds(WINDOW),
+                rate.perSecond(now),
                 firstSeen,
                 lastSeen,
                 statements,
                 site.severalCallers());
-    }
-
-    private static double clamp(double share) {
-        return Math.max(0, Math.min(1, share));
     }
 }

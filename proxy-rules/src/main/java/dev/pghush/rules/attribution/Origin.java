@@ -1,6 +1,15 @@
 package dev.pghush.rules.attribution;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Source;
+import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Template;
 
 /**
@@ -12,6 +21,7 @@ import dev.pghush.rules.text.Template;
  * @param site a hash that the groups of one site share
  * @param schema the function's, or empty if the server did not name it
  * @param serverPlace the file and line in the server's source, if the notice is the server's own; else empty
+ * @param route the name of the route that the sessions came by
  */
 public record Origin(
         Template template,
@@ -23,7 +33,10 @@ public record Origin(
         String application,
         long site,
         String schema,
-        String serverPlace) {
+        String serverPlace,
+        String route) {
+    private static final int MAX_PLACE = 80;
+
     /** An origin of which no more is known than its function's name. */
     public Origin(
             Template template,
@@ -33,7 +46,27 @@ public record Origin(
             String user,
             String database,
             String application) {
-        this(template, function, line, severity, user, database, application, 0, "", "");
+        this(template, function, line, severity, user, database, application, 0, "", "", SessionIdentity.DEFAULT_ROUTE);
+    }
+
+    /** The origin of a notice, with the guess from its message for a template. It leaves the sites' cursor at the function. */
+    static Origin of(Notice notice, SessionView session, Sites sites) {
+        long site = sites.blamed(notice, session);
+        boolean inFunction = sites.toBlamed(notice);
+        CallStack stack = sites.stack();
+        SessionIdentity who = session.identity();
+        return new Origin(
+                Template.of(requireNonNullElse(notice.text(Field.MESSAGE), "")),
+                inFunction ? stack.name() : "",
+                inFunction ? stack.line() : 0,
+                notice.severity(),
+                who.user(),
+                who.database(),
+                who.application(),
+                site,
+                inFunction ? stack.schema() : "",
+                serverPlace(notice),
+                who.route());
     }
 
     /** The function with its schema, such as {@code billing.sync}. */
@@ -47,6 +80,16 @@ public record Origin(
     }
 
     Origin with(Template learned) {
-        return new Origin(learned, function, line, severity, user, database, application, site, schema, serverPlace);
+        return new Origin(
+                learned, function, line, severity, user, database, application, site, schema, serverPlace, route);
+    }
+
+    private static String serverPlace(Notice notice) {
+        CharSequence file = notice.text(Field.FILE);
+        if (notice.source() != Source.SERVER || file == null) {
+            return "";
+        }
+        String place = file + ":" + requireNonNullElse(notice.text(Field.LINE), "0");
+        return place.substring(0, Math.min(place.length(), MAX_PLACE));
     }
 }

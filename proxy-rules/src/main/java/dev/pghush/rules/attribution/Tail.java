@@ -12,28 +12,35 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
-import dev.pghush.rules.text.CallStack;
+import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Feeds what is being suppressed to those who listen. A listener that falls behind loses lines and slows nobody. */
 public final class Tail implements Watcher {
     private static final int BACKLOG = 100;
-    private static final int MAX_MESSAGE = 1000;
+    private static final int MAX_TEXT = 1000;
+    private static final String SHORTENED = " [...]";
 
-    /** A line without its message. */
-    private static final int LINE_BYTES = 256;
+    /** A line without its three long texts. */
+    private static final int LINE_BYTES = 512;
 
     /**
      * A suppressed notice.
      *
      * @param observed whether it was delivered all the same, in observe mode
+     * @param function the one that is blamed, as in attribution, and {@code line} the line in it
+     * @param site that function with its schema and line, or else the place in the server's source
+     * @param shortened whether the message, the detail or the context was too long. That text then ends in a mark.
      */
     public record Line(
             String rule,
@@ -42,13 +49,36 @@ public final class Tail implements Watcher {
             SessionIdentity session,
             String function,
             int line,
-            String message) {}
+            String message,
+            String site,
+            long siteId,
+            int pid,
+            String detail,
+            String context,
+            boolean shortened) {
+        /** A line of which only the message is known. */
+        public Line(
+                String rule,
+                boolean observed,
+                Severity severity,
+                SessionIdentity session,
+                String function,
+                int line,
+                String message) {
+            this(rule, observed, severity, session, function, line, message, function, 0, 0, "", "", false);
+        }
+
+        private int heapBytes() {
+            return LINE_BYTES + Character.BYTES * (message.length() + detail.length() + context.length());
+        }
+    }
 
     /** One listener's lines. */
     public final class Subscription implements AutoCloseable {
         private final @Nullable String rule;
         private final Queue<Line> lines = new ConcurrentLinkedQueue<>();
         private final Semaphore room = new Semaphore(BACKLOG);
+        private final AtomicInteger unusedPlaces = new AtomicInteger();
         private final LongAdder lost = new LongAdder();
         private volatile boolean closed;
 
@@ -61,9 +91,9 @@ public final class Tail implements Watcher {
             List<Line> taken = new ArrayList<>();
             for (Line line = lines.poll(); line != null; line = lines.poll()) {
                 taken.add(line);
-                heap.give(bytes(line.message.length()));
+                heap.give(line.heapBytes());
             }
-            room.release(taken.size());
+            room.release(taken.size() + unusedPlaces.getAndSet(0));
             return taken;
         }
 
@@ -79,18 +109,22 @@ public final class Tail implements Watcher {
             take();
         }
 
-        private boolean makeRoom(int messageLength) {
-            if (room.tryAcquire()) {
-                if (heap.take(bytes(messageLength))) {
-                    return true;
-                }
-                room.release();
+        /** Takes a place in the backlog. In a flood there mostly is none, and then no line needs to be made. */
+        private boolean makeRoom() {
+            boolean made = room.tryAcquire();
+            if (!made) {
+                lost.increment();
             }
-            lost.increment();
-            return false;
+            return made;
         }
 
         private void add(Line line) {
+            if (!heap.take(line.heapBytes())) {
+                // The place stays taken until the next take, so that a full heap is not tried for each notice.
+                unusedPlaces.incrementAndGet();
+                lost.increment();
+                return;
+            }
             lines.add(line);
             if (closed) {
                 // Nobody else will give the line's room back.
@@ -101,6 +135,19 @@ public final class Tail implements Watcher {
 
     private final List<Subscription> subscriptions = new CopyOnWriteArrayList<>();
     private final Room heap = new Room(HeapShares.TAILS);
+
+    @SuppressWarnings("ThreadLocalUsage") // Its state belongs to a thread and to this instance.
+    private final ThreadLocal<Sites> sites;
+
+    /** Makes a tail that blames the innermost function. */
+    public Tail() {
+        this(List.of());
+    }
+
+    /** Makes a tail that blames the callers of these logging helpers. */
+    public Tail(List<Glob> helpers) {
+        sites = ThreadLocal.withInitial(() -> new Sites(helpers));
+    }
 
     /** Starts to listen, to one rule or, for null, to all. */
     public Subscription subscribe(@Nullable String rule) {
@@ -113,37 +160,51 @@ public final class Tail implements Watcher {
     public SessionWatcher open(SessionView session) {
         return (notice, verdict, suppressedBytes, suppressibleBytes, now) -> {
             if (!subscriptions.isEmpty()) {
-                publish(notice, verdict, session.identity());
+                publish(notice, verdict, session);
             }
         };
     }
 
-    private static int bytes(int messageLength) {
-        return LINE_BYTES + Character.BYTES * messageLength;
-    }
-
-    private void publish(Notice notice, Verdict verdict, SessionIdentity who) {
+    private void publish(Notice notice, Verdict verdict, SessionView session) {
         Suppression suppression = verdict.suppression();
         String rule = suppression != null ? suppression.rule() : verdict.suppressibleBy();
+        Line line = null;
         for (Subscription subscription : subscriptions) {
-            if (rule == null || (subscription.rule != null && !subscription.rule.equals(rule))) {
-                continue;
+            if (rule != null
+                    && (subscription.rule == null || subscription.rule.equals(rule))
+                    && subscription.makeRoom()) {
+                line = line != null ? line : line(notice, rule, suppression == null, session);
+                subscription.add(line);
             }
-            CharSequence message = requireNonNullElse(notice.text(Field.MESSAGE), "");
-            int length = Math.min(message.length(), MAX_MESSAGE);
-            if (!subscription.makeRoom(length)) {
-                continue;
-            }
-            CallStack stack = new CallStack().reset(notice.text(Field.CONTEXT));
-            boolean inFunction = stack.next();
-            subscription.add(new Line(
-                    rule,
-                    suppression == null,
-                    notice.severity(),
-                    who,
-                    inFunction ? stack.name() : "",
-                    inFunction ? stack.line() : 0,
-                    message.subSequence(0, length).toString()));
         }
+    }
+
+    private Line line(Notice notice, String rule, boolean observed, SessionView session) {
+        Origin origin = Origin.of(notice, session, sites.get());
+        return new Line(
+                rule,
+                observed,
+                notice.severity(),
+                session.identity(),
+                origin.function(),
+                origin.line(),
+                text(notice, Field.MESSAGE),
+                origin.place(),
+                origin.site(),
+                session.backendPid(),
+                text(notice, Field.DETAIL),
+                text(notice, Field.CONTEXT),
+                Stream.of(Field.MESSAGE, Field.DETAIL, Field.CONTEXT)
+                        .map(notice::text)
+                        .anyMatch(text -> text != null && text.length() > MAX_TEXT));
+    }
+
+    private static String text(Notice notice, Field field) {
+        CharSequence text = requireNonNullElse(notice.text(field), "");
+        if (text.length() <= MAX_TEXT) {
+            return text.toString();
+        }
+        return text.subSequence(0, MAX_TEXT - (Character.isHighSurrogate(text.charAt(MAX_TEXT - 1)) ? 1 : 0))
+                + SHORTENED;
     }
 }

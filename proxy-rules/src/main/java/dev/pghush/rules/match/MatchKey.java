@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** The keys of a {@code match}, cheapest first. */
+/** The keys of a {@code match}. Those about the notice stand cheapest first. */
 public enum MatchKey {
     USER,
     DATABASE,
@@ -32,11 +32,12 @@ public enum MatchKey {
     LINE,
     MESSAGE,
     DETAIL,
-    CONTEXT;
+    CONTEXT,
+    ROUTE;
 
     /** The keys that are about the session rather than the notice. */
     public static Set<MatchKey> ofSessions() {
-        return EnumSet.range(USER, CLIENT);
+        return EnumSet.of(USER, DATABASE, APPLICATION, CLIENT, ROUTE);
     }
 
     /** Reads a severity as rules name it. */
@@ -59,6 +60,7 @@ public enum MatchKey {
             case USER -> name(value, SessionIdentity::user);
             case DATABASE -> name(value, SessionIdentity::database);
             case APPLICATION -> name(value, SessionIdentity::application);
+            case ROUTE -> name(value, SessionIdentity::route);
             case CLIENT -> {
                 Predicate<InetAddress> range = Cidr.anyOf(List.of(Cidr.parse(value)));
                 yield Term.onSession(value, who -> range.test(who.client()));

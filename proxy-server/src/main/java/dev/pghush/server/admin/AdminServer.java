@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
+import dev.pghush.rules.attribution.Tail;
+import dev.pghush.server.metrics.Metrics;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -12,6 +14,8 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.nio.NioChannelOption;
+import io.netty.channel.unix.UnixChannelOption;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
@@ -25,6 +29,7 @@ import io.netty.handler.codec.http.TooLongHttpLineException;
 import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -32,6 +37,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,15 +49,20 @@ public final class AdminServer implements AutoCloseable {
     public static final int MAX_SOCKETS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(AdminServer.class);
+    private static final String SCRAPE_HEADER = "X-Prometheus-Scrape-Timeout-Seconds";
     private static final int MAX_TAILS = 16;
     private static final int REQUEST_SECONDS = 10;
 
     /** Left alone, the kernel keeps megabytes for a reader that has stalled, and they count as the pod's memory. */
     private static final int SOCKET_BYTES = 64 * 1024;
 
-    private final Routes routes;
+    private final Access access;
+    private final Tail tail;
+    private final Replicas replicas;
+    private final Endpoints endpoints;
+    private final Transport transport;
     private final EventLoopGroup group;
-    private final Channel listener;
+    private volatile Channel listener;
 
     // Only the server's thread touches these.
     private final Set<Channel> requests = new LinkedHashSet<>();
@@ -62,19 +74,19 @@ public final class AdminServer implements AutoCloseable {
     /**
      * Starts to listen.
      *
+     * @param sharedPort whether another process may listen on the same address, to take it over
      * @throws IOException with a sentence that says why the address cannot be had
      */
-    public AdminServer(Routes routes, Transport transport) throws IOException {
-        this.routes = routes;
+    public AdminServer(Local local, Metrics metrics, Tail tail, Access access, Transport transport, boolean sharedPort)
+            throws IOException {
+        this.access = access;
+        this.tail = tail;
+        this.transport = transport;
         group = transport.group(1, "pghush-admin");
-        ServerBootstrap bootstrap = new ServerBootstrap().group(group).childHandler(new ChannelInitializer<>() {
-            @Override
-            protected void initChannel(Channel channel) {
-                accept(channel);
-            }
-        });
+        replicas = new Replicas(local, access.token(), group);
+        endpoints = new Endpoints(metrics, replicas, group);
         try {
-            listener = transport.listen(bootstrap, routes.access().address());
+            listener = listen(access.address(), sharedPort);
         } catch (IOException e) {
             group.shutdownGracefully(0, 0, SECONDS);
             throw e;
@@ -83,13 +95,36 @@ public final class AdminServer implements AutoCloseable {
 
     /** Where it listens. */
     public Address.Tcp address() {
-        return new Address.Tcp(
-                routes.access().address().host(), ((InetSocketAddress) listener.localAddress()).getPort());
+        return new Address.Tcp(access.address().host(), ((InetSocketAddress) listener.localAddress()).getPort());
+    }
+
+    /** Leaves its address to the process that shares it, and answers on a free loopback port, which it returns. */
+    public Address.Tcp stepAside() throws IOException {
+        listener.close().awaitUninterruptibly();
+        listener = listen(new Address.Tcp("127.0.0.1", 0), false);
+        return new Address.Tcp("127.0.0.1", address().port());
     }
 
     @Override
     public void close() {
         group.shutdownGracefully(0, 1, SECONDS).awaitUninterruptibly(2, SECONDS);
+    }
+
+    private Channel listen(Address.Tcp address, boolean shared) throws IOException {
+        ServerBootstrap bootstrap = new ServerBootstrap().group(group).childHandler(new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                accept(channel);
+            }
+        });
+        if (shared) {
+            bootstrap.option(
+                    transport == Transport.NIO
+                            ? NioChannelOption.of(StandardSocketOptions.SO_REUSEPORT)
+                            : UnixChannelOption.SO_REUSEPORT,
+                    true);
+        }
+        return transport.listen(bootstrap, address);
     }
 
     private void accept(Channel channel) {
@@ -108,7 +143,7 @@ public final class AdminServer implements AutoCloseable {
             replies.remove(channel);
         });
         channel.pipeline().addLast(new HttpServerCodec(), new Exchange());
-        BalancerHeader.install(channel, routes.access().loadBalancers());
+        BalancerHeader.install(channel, access.loadBalancers());
     }
 
     /** The oldest replies give way until a new one fits, so that stalled readers cannot keep out a scrape. */
@@ -138,15 +173,41 @@ public final class AdminServer implements AutoCloseable {
             Optional<Reply> refusal = refusal(request, uri);
             if (refusal.isPresent()) {
                 send(ctx, refusal.get());
+            } else if (Endpoints.parameter(uri, "asker")
+                    .filter(replicas.local.id()::equals)
+                    .isPresent()) {
+                // The peers of a replica usually include itself.
+                send(ctx, Reply.nothing());
             } else if (uri.path().equals("/api/tail")) {
                 requests.remove(ctx.channel());
                 tails.add(ctx.channel());
                 TailStream.start(
                         ctx.channel(),
-                        routes.tail().subscribe(Routes.parameter(uri, "rule").orElse(null)));
+                        tail,
+                        replicas,
+                        Endpoints.parameter(uri, "rule").orElse(null),
+                        Endpoints.withPeers(uri));
             } else {
-                routes.reply(uri).thenAccept(reply -> send(ctx, reply));
+                endpoints
+                        .reply(uri, scraper(ctx, request))
+                        .exceptionally(Exchange::failure)
+                        .thenAccept(reply -> send(ctx, reply));
             }
+        }
+
+        private static @Nullable String scraper(ChannelHandlerContext ctx, HttpRequest request) {
+            return request.headers().contains(SCRAPE_HEADER)
+                            && ctx.channel().remoteAddress() instanceof InetSocketAddress peer
+                    ? peer.getHostString()
+                    : null;
+        }
+
+        private static Reply failure(Throwable cause) {
+            if (cause.getCause() instanceof TimeoutException) {
+                return Reply.text(HttpResponseStatus.SERVICE_UNAVAILABLE, "An event loop does not answer.");
+            }
+            LOG.error("An admin request failed.", cause);
+            return Reply.text(HttpResponseStatus.INTERNAL_SERVER_ERROR, "Internal error; see the proxy's log.");
         }
 
         @Override
@@ -155,8 +216,7 @@ public final class AdminServer implements AutoCloseable {
             if (cause instanceof IOException || replies.containsKey(ctx.channel()) || tails.contains(ctx.channel())) {
                 ctx.close();
             } else {
-                LOG.error("An admin request failed.", cause);
-                send(ctx, Reply.text(HttpResponseStatus.INTERNAL_SERVER_ERROR, "Internal error; see the proxy's log."));
+                send(ctx, failure(cause));
             }
         }
 
@@ -180,8 +240,7 @@ public final class AdminServer implements AutoCloseable {
             } else if (!uri.path().startsWith("/api/")) {
                 return Optional.empty();
             }
-            return routes.access()
-                    .refusal(request)
+            return access.refusal(request)
                     .or(() -> uri.path().equals("/api/tail") && tails.size() >= MAX_TAILS
                             ? Optional.of(Reply.text(
                                     HttpResponseStatus.SERVICE_UNAVAILABLE,

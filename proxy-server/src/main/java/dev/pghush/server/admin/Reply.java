@@ -3,6 +3,7 @@ package dev.pghush.server.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.pghush.server.api.Json;
 import dev.pghush.server.internal.LongText;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -13,6 +14,7 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -35,8 +37,17 @@ record Reply(HttpResponseStatus status, String type, LongText body, int length) 
         return new Reply(status, "text/plain; charset=utf-8", sentence + "\n");
     }
 
-    static Reply json(LongText body) {
-        return streamed("application/json", body);
+    static Reply json(Record body) {
+        List<String> pieces = new ArrayList<>(Json.pieces(body));
+        pieces.add("\n");
+        long bytes = pieces.stream()
+                .mapToLong(piece -> piece.length() * (piece.chars().allMatch(c -> c < 256) ? 1L : 2L))
+                .sum();
+        return streamed("application/json", new LongText(pieces.iterator(), bytes));
+    }
+
+    static Reply nothing() {
+        return new Reply(HttpResponseStatus.NO_CONTENT, "text/plain", "");
     }
 
     static Reply resource(String name, String type) throws IOException {

@@ -3,8 +3,11 @@ package dev.pghush.server.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.memory.Room;
 import dev.pghush.rules.attribution.Tail;
-import dev.pghush.server.log.Printable;
+import dev.pghush.server.api.TailEvent;
+import dev.pghush.server.fleet.Tails;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.WriteBufferWaterMark;
@@ -15,28 +18,41 @@ import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.util.concurrent.Future;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Sends a subscription's lines as server-sent events, as fast as the reader takes them and no faster. */
+/** Sends this replica's lines, and those of its peers, as server-sent events, as fast as the reader takes them and no faster. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class TailStream implements Runnable {
     private static final int TICK_MILLIS = 100;
 
     /** A comment now and then finds a reader that has gone, and keeps idle timeouts away. */
-    private static final int QUIET_TICKS = 100;
+    private static final int QUIET_TICKS = 20;
+
+    /** The peers' lines that may wait for all tails together. */
+    private static final Room WAITING = new Room(HeapShares.TAILS);
 
     private final Channel channel;
     private final Tail.Subscription subscription;
-    private long dropped;
+    private final Local local;
+    private final Queue<String> ofPeers = new ConcurrentLinkedQueue<>();
+    private final AtomicLong dropped = new AtomicLong();
     private long reportedLost;
     private int quietTicks = QUIET_TICKS;
 
-    private TailStream(Channel channel, Tail.Subscription subscription) {
+    private TailStream(Channel channel, Tail.Subscription subscription, Local local) {
+        this.local = local;
         this.channel = channel;
         this.subscription = subscription;
     }
 
-    static void start(Channel channel, Tail.Subscription subscription) {
+    static void start(Channel channel, Tail tail, Replicas replicas, @Nullable String rule, boolean withPeers) {
+        TailStream stream = new TailStream(channel, tail.subscribe(rule), replicas.local);
         HttpResponse head = Reply.withHeaders(
                 new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK), "text/event-stream");
         HttpUtil.setTransferEncodingChunked(head, true);
@@ -44,12 +60,19 @@ final class TailStream implements Runnable {
                 .setWriteBufferWaterMark(
                         new WriteBufferWaterMark(ReplyWriter.SLICE_BYTES, 2 * ReplyWriter.SLICE_BYTES));
         channel.write(head);
-        Future<?> ticks = channel.eventLoop()
-                .scheduleWithFixedDelay(new TailStream(channel, subscription), 0, TICK_MILLIS, MILLISECONDS);
+        Future<?> ticks = channel.eventLoop().scheduleWithFixedDelay(stream, 0, TICK_MILLIS, MILLISECONDS);
         channel.closeFuture().addListener(closed -> {
             ticks.cancel(false);
-            subscription.close();
+            stream.subscription.close();
         });
+        if (withPeers) {
+            Tails peers = replicas.tails(rule, stream::fromPeer);
+            channel.closeFuture().addListener(closed -> {
+                peers.close();
+                stream.takePeersLines();
+            });
+            stream.follow(peers);
+        }
     }
 
     @Override
@@ -57,21 +80,62 @@ final class TailStream implements Runnable {
         // All tails share the room for waiting lines, so a stalled one must give up its lines too.
         boolean wrote = false;
         for (Tail.Line line : subscription.take()) {
-            if (writable()) {
-                write("data: " + Printable.json(Report.line(line)) + "\n\n");
-                wrote = true;
-            } else {
-                dropped++;
-            }
+            wrote |= offer(
+                    () -> TailEvent.Line.of(line, local.name(), local.id()).encode());
         }
-        long lost = subscription.lost() + dropped;
+        for (String event : takePeersLines()) {
+            wrote |= offer(() -> event);
+        }
+        long lost = subscription.lost() + dropped.get();
         if (lost > reportedLost && writable()) {
-            write("event: lost\ndata: " + Printable.json(Map.of("lost", lost - reportedLost)) + "\n\n");
+            write(new TailEvent.Lost(lost - reportedLost, local.id()).encode());
             reportedLost = lost;
         } else if (!wrote && ++quietTicks > QUIET_TICKS && writable()) {
             write(":\n\n");
         }
         channel.flush();
+    }
+
+    private void follow(Tails peers) {
+        if (channel.isActive()) {
+            peers.connect(local.peers()).thenAccept(missing -> {
+                missing.forEach(each -> fromPeer(new TailEvent.Gap(each.address(), each.reason())));
+                channel.eventLoop().schedule(() -> follow(peers), Tails.RETRY.toMillis(), MILLISECONDS);
+            });
+        }
+    }
+
+    /** This runs on the threads that read the peers. */
+    private void fromPeer(TailEvent event) {
+        String text = event.encode();
+        if (WAITING.take(2L * text.length())) {
+            ofPeers.add(text);
+        } else {
+            dropped.addAndGet(event instanceof TailEvent.Lost lost ? lost.lost() : 1);
+        }
+        if (!channel.isActive()) {
+            // Nobody else will give its room back.
+            takePeersLines();
+        }
+    }
+
+    private List<String> takePeersLines() {
+        List<String> taken = new ArrayList<>();
+        for (String text = ofPeers.poll(); text != null; text = ofPeers.poll()) {
+            WAITING.give(2L * text.length());
+            taken.add(text);
+        }
+        return taken;
+    }
+
+    private boolean offer(Supplier<String> event) {
+        boolean taken = writable();
+        if (taken) {
+            write(event.get());
+        } else {
+            dropped.incrementAndGet();
+        }
+        return taken;
     }
 
     private boolean writable() {

@@ -1,29 +1,37 @@
 package dev.pghush.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.transport.Address;
+import dev.pghush.rules.syntax.Words;
+import dev.pghush.server.api.Fleet;
+import dev.pghush.server.api.Missing;
+import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.config.Addresses;
+import dev.pghush.server.fleet.AdminClient;
+import dev.pghush.server.log.Printable;
 import dev.pghush.server.run.Secrets;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.HttpURLConnection;
-import java.net.URI;
 import java.nio.file.Path;
+import java.security.Security;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** A command that asks a running proxy. */
+/** A command that asks running proxies. */
 abstract class AdminCommand extends Subcommand {
-    private static final int TIMEOUT_MILLIS = 30_000;
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     @Option(
             names = "--admin",
             paramLabel = "ADDR",
+            split = ",",
             defaultValue = "${env:PGHUSH_ADMIN_ADDRESS:-127.0.0.1:9432}",
-            description = "The proxy's admin address (default: ${DEFAULT-VALUE}).")
-    String admin = "";
+            description =
+                    "The proxy's admin address (default: ${DEFAULT-VALUE}). Repeat it for replicas. A name stands for all its addresses.")
+    List<String> admin = new ArrayList<>();
 
     @Option(
             names = "--token-file",
@@ -33,50 +41,63 @@ abstract class AdminCommand extends Subcommand {
     @Nullable
     Path tokenFile;
 
-    /** The answer of {@code /api/offenders}, as it came. */
-    String offenders(int limit) throws IOException {
-        try (InputStream in = get("/api/offenders?limit=" + limit, "application/json")) {
-            return new String(in.readAllBytes(), UTF_8);
+    private @Nullable AdminClient client;
+
+    /**
+     * One part of the snapshots of the proxies and their peers.
+     *
+     * @throws IOException if none answers
+     */
+    Fleet fleet(Snapshot.Part part) throws IOException {
+        Fleet fleet = client().snapshots(addresses(), proxies -> "parts=" + Words.of(part), proxies -> Long.MAX_VALUE)
+                .join();
+        if (fleet.snapshots().isEmpty()) {
+            throw noAnswer(fleet.missing());
         }
+        return fleet;
     }
 
-    InputStream get(String path, String type) throws IOException {
-        Address.Tcp address;
+    AdminClient client() throws IOException {
+        if (client == null) {
+            // A live view must see the replicas that a name gains.
+            Security.setProperty("networkaddress.cache.ttl", "5");
+            String token = tokenFile == null ? null : Secrets.readToken(tokenFile);
+            client = new AdminClient(() -> token, TIMEOUT);
+        }
+        return client;
+    }
+
+    List<Address.Tcp> addresses() {
         try {
-            address = Addresses.reachable(Addresses.tcp(admin, Addresses.DEFAULT_ADMIN.port()));
+            return admin.stream()
+                    .map(each -> Addresses.reachable(Addresses.tcp(each, Addresses.DEFAULT_ADMIN.port())))
+                    .toList();
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--admin: " + e.getMessage());
         }
-        HttpURLConnection http = (HttpURLConnection)
-                URI.create("http://" + address + path).toURL().openConnection(java.net.Proxy.NO_PROXY);
-        http.setConnectTimeout(TIMEOUT_MILLIS);
-        http.setReadTimeout(TIMEOUT_MILLIS);
-        http.setInstanceFollowRedirects(false);
-        if (tokenFile != null) {
-            http.setRequestProperty("Authorization", "Bearer " + Secrets.readToken(tokenFile));
-        }
-        int status;
-        try {
-            status = http.getResponseCode();
-        } catch (IOException e) {
-            throw new IOException(
-                    "no proxy answers at " + address + " (" + e.getMessage()
-                            + "); start one with `pghush run`, or name it with --admin",
-                    e);
-        }
-        if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
-            throw new IOException(
-                    "the proxy at " + address + " wants its admin token; give the right file with --token-file");
-        } else if (status == HttpURLConnection.HTTP_FORBIDDEN || status == HttpURLConnection.HTTP_UNAVAILABLE) {
-            throw new IOException(address + " refused: "
-                    + new String(
-                                    requireNonNullElse(http.getErrorStream(), InputStream.nullInputStream())
-                                            .readNBytes(500),
-                                    UTF_8)
-                            .strip());
-        } else if (status != HttpURLConnection.HTTP_OK || !type.equals(http.getContentType())) {
-            throw new IOException(address + " is not the admin address of a pghush; name that with --admin");
-        }
-        return http.getInputStream();
+    }
+
+    /** A line for each replica that is left out. */
+    static String leftOut(List<Missing> missing) {
+        return missing.stream()
+                .map(each -> Printable.of("Left out " + each.address() + ": " + each.reason()) + "\n")
+                .collect(joining());
+    }
+
+    static IOException noAnswer(List<Missing> missing) {
+        String reasons = missing.stream()
+                .map(each -> each.address() + ": " + each.reason())
+                .collect(joining("; "));
+        return new IOException(reasons
+                + (reasons.contains("admin token")
+                        ? "; give the right file with --token-file"
+                        : reasons.contains("no proxy answers")
+                                ? "; start one with `pghush run`, or name it with --admin"
+                                : reasons.contains("not the admin address") ? "; name that with --admin" : ""));
+    }
+
+    /** A session's user, database and application. */
+    static String who(String user, String database, String application) {
+        return user + "@" + database + (application.isEmpty() ? "" : " (" + application + ")");
     }
 }

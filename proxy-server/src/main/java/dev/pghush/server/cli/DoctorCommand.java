@@ -1,6 +1,8 @@
 package dev.pghush.server.cli;
 
 import dev.pghush.server.config.ConfigException;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.doctor.Doctor;
 import dev.pghush.server.doctor.Finding;
 import dev.pghush.server.log.Printable;
@@ -27,11 +29,34 @@ final class DoctorCommand extends Subcommand {
     @Nullable
     String listen;
 
+    @Option(
+            names = "--route",
+            paramLabel = "NAME",
+            description = "Only this route of the file (default: each in turn).")
+    @Nullable
+    String route;
+
     @Override
     public Integer call() throws ConfigException {
+        LiveSettings settings = source(config).load().live();
+        List<RouteSettings> routes = route(settings, route).map(List::of).orElse(settings.routes());
+        if (url != null && routes.size() > 1) {
+            throw wrongUsage("--url names one server, and the file has several routes; say which with --route");
+        }
+        int status = 0;
+        for (RouteSettings each : routes) {
+            if (settings.routed()) {
+                out().println("Route " + each.name());
+            }
+            status = Math.max(status, examine(settings, each));
+        }
+        return status;
+    }
+
+    private int examine(LiveSettings settings, RouteSettings one) {
         Doctor doctor;
         try {
-            doctor = new Doctor(source(config).load(), url, System.getenv());
+            doctor = new Doctor(settings, one, url, System.getenv());
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--url: " + e.getMessage());
         }

@@ -8,9 +8,14 @@ import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.Examples;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.RuleTest;
 import dev.pghush.server.log.Printable;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -86,6 +91,13 @@ final class ExplainCommand extends Subcommand {
     @Nullable
     String client;
 
+    @Option(
+            names = "--route",
+            paramLabel = "NAME",
+            description = "The session's route (default: the rules of the top level).")
+    @Nullable
+    String route;
+
     @Option(names = "--nth", paramLabel = "N", description = "Explain the Nth of a burst of such notices (default: 1).")
     int nth = 1;
 
@@ -94,13 +106,17 @@ final class ExplainCommand extends Subcommand {
         if (nth < 1 || nth > RuleTest.MAX_NTH) {
             throw wrongUsage("--nth is a whole number from 1 to " + RuleTest.MAX_NTH);
         }
+        LiveSettings settings = source(config).load().live();
+        Optional<RouteSettings> chosen = route(settings, route);
+        Map<String, String> options = new HashMap<>(givenOptions());
+        chosen.ifPresent(each -> options.put("route", each.name()));
         Example example;
         try {
-            example = Examples.fromOptions(givenOptions());
+            example = Examples.fromOptions(options);
         } catch (ConfigException e) {
             throw wrongUsage(e.getMessage());
         }
-        RuleSet rules = source(config).load().rules();
+        RuleSet rules = chosen.map(RouteSettings::rules).orElse(settings.rules());
         Explanation explanation = Explanation.of(rules, example, nth);
         explanation.steps().forEach(step -> out().println(Printable.of(step.rule() + ": " + step.finding())));
         out().println("verdict: " + Words.of(explanation.outcome())

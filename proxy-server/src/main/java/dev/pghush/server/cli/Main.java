@@ -26,6 +26,7 @@ import picocli.CommandLine.Command;
             ExplainCommand.class,
             TopCommand.class,
             TailCommand.class,
+            SessionsCommand.class,
             SuggestCommand.class,
             DoctorCommand.class
         })

@@ -2,11 +2,15 @@ package dev.pghush.server.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,20 @@ abstract class Subcommand implements Callable<Integer> {
                 .collect(Collectors.toMap(
                         option -> option.longestName().substring(2),
                         option -> String.valueOf(option.<Object>getValue())));
+    }
+
+    /** The route that --route names. Without that option it is the only one, or none if there are several. */
+    Optional<RouteSettings> route(LiveSettings settings, @Nullable String name) {
+        if (name == null) {
+            return settings.routes().size() == 1 ? Optional.of(settings.routes().get(0)) : Optional.empty();
+        }
+        return Optional.of(settings.route(name)
+                .orElseThrow(() -> wrongUsage("there is no route \"" + name + "\"; "
+                        + Words.choices(
+                                name,
+                                settings.routes().stream()
+                                        .map(RouteSettings::name)
+                                        .toList()))));
     }
 
     /** The settings from a file, the environment, and those of --listen, --upstream, --admin and --observe that were given. */

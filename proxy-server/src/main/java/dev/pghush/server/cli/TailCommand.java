@@ -3,37 +3,50 @@ package dev.pghush.server.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.syntax.Words;
-import java.io.BufferedReader;
-import java.io.EOFException;
+import dev.pghush.server.api.InForce;
+import dev.pghush.server.api.Missing;
+import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.api.TailEvent;
+import dev.pghush.server.fleet.Tails;
+import dev.pghush.server.log.Printable;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "tail", description = "Show what is being suppressed now.")
 final class TailCommand extends AdminCommand {
+    private static final int TICK_MILLIS = 100;
+
     @Option(names = "--rule", paramLabel = "NAME", description = "Only what this rule suppresses.")
     @Nullable
     String rule;
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
         if (rule != null) {
             checkRule(rule);
         }
-        String path = "/api/tail" + (rule == null ? "" : "?rule=" + URLEncoder.encode(rule, UTF_8));
-        try (BufferedReader events = new BufferedReader(new InputStreamReader(get(path, "text/event-stream"), UTF_8))) {
-            err().println("Waiting for suppressed notices. Ctrl-C quits.");
-            for (String line = next(events); !out().checkError(); line = next(events)) {
-                if (line.startsWith("data: ")) {
-                    out().println(describe(Json.parse(line.substring("data: ".length()))));
+        try (Tails tails =
+                new Tails(client(), rule == null ? "" : "rule=" + URLEncoder.encode(rule, UTF_8), this::print)) {
+            List<Missing> missing = tails.connect(addresses()).join();
+            if (!tails.connected()) {
+                throw noAnswer(missing);
+            }
+            err().println(leftOut(missing) + "Waiting for suppressed notices. Ctrl-C quits.");
+            for (long waited = TICK_MILLIS; !out().checkError(); waited += TICK_MILLIS) {
+                Thread.sleep(TICK_MILLIS);
+                if (!tails.connected()) {
+                    throw new IOException("the proxy has closed the connection");
+                } else if (waited % Tails.RETRY.toMillis() == 0) {
+                    tails.connect(addresses())
+                            .join()
+                            .forEach(each -> print(new TailEvent.Gap(each.address(), each.reason())));
                 }
             }
         }
@@ -41,35 +54,45 @@ final class TailCommand extends AdminCommand {
     }
 
     private void checkRule(String name) throws IOException {
-        try (InputStream in = get("/api/overview", "application/json")) {
-            List<String> names = Json.parse(new String(in.readAllBytes(), UTF_8)).objects("rules").stream()
-                    .map(known -> known.text("name"))
-                    .toList();
-            if (!names.contains(name)) {
-                throw wrongUsage("the proxy has no rule \"" + name + "\"; " + Words.choices(name, names));
-            }
+        List<InForce.Route> routes = fleet(Snapshot.Part.CONFIGURATION).snapshots().stream()
+                .flatMap(each -> each.inForce().routes().stream())
+                .toList();
+        List<String> names = routes.stream()
+                .flatMap(route -> route.rules().stream())
+                .map(InForce.Rule::name)
+                .distinct()
+                .toList();
+        if (!names.contains(name)
+                && routes.stream().allMatch(route -> route.rules().size() == route.ruleCount())) {
+            throw wrongUsage("the proxy has no rule \"" + name + "\"; " + Words.choices(name, names));
         }
     }
 
-    private static String next(BufferedReader events) throws IOException {
-        try {
-            return Optional.ofNullable(events.readLine()).orElseThrow(EOFException::new);
-        } catch (IOException e) {
-            throw new IOException("the proxy has closed the connection", e);
+    private void print(TailEvent event) {
+        if (event instanceof TailEvent.Line line) {
+            out().println(describe(line));
+        } else if (event instanceof TailEvent.Lost lost) {
+            out().println("... " + Figures.counted(lost.lost(), "line") + " lost");
+        } else if (event instanceof TailEvent.Gap gap) {
+            err().println(leftOut(List.of(new Missing(gap.address(), gap.reason())))
+                    .strip());
         }
     }
 
-    private static String describe(Json event) {
-        if (event.members().containsKey("lost")) {
-            return "... " + Figures.counted(event.whole("lost"), "line") + " lost";
-        }
-        return "[%s%s] %s %s %s: %s"
+    /** One line for each notice, so that grep finds all of it. */
+    private static String describe(TailEvent.Line line) {
+        return Printable.of("[%s%s] %s %s %s: %s%s%s | pid %d, client %s%s"
                 .formatted(
-                        event.text("rule"),
-                        event.text("observed").equals("true") ? ", observed" : "",
-                        event.session(),
-                        event.place(),
-                        event.text("severity").toUpperCase(Locale.ROOT),
-                        event.text("message"));
+                        line.rule(),
+                        line.observed() ? ", observed" : "",
+                        who(line.user(), line.database(), line.application()),
+                        line.site().isEmpty() ? "-" : line.site(),
+                        line.severity().toUpperCase(Locale.ROOT),
+                        line.message(),
+                        line.detail().isEmpty() ? "" : " | DETAIL: " + line.detail(),
+                        line.context().isEmpty() ? "" : " | CONTEXT: " + line.context(),
+                        line.pid(),
+                        line.client(),
+                        line.route().equals(SessionIdentity.DEFAULT_ROUTE) ? "" : ", route " + line.route()));
     }
 }

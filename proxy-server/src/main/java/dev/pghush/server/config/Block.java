@@ -9,6 +9,7 @@ import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import dev.pghush.rules.syntax.Words;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,8 @@ import org.jspecify.annotations.Nullable;
  * that nobody asked for. Keys may be in any letter case, with hyphens or underscores.
  */
 final class Block {
+    static final String AUTO = "auto";
+
     private final String path;
     private final ConfigValue self;
     private final Problems problems;
@@ -32,6 +36,15 @@ final class Block {
     private final Map<String, ConfigValue> values = new TreeMap<>();
     private final Set<String> known = new LinkedHashSet<>();
     private final List<Block> children = new ArrayList<>();
+    private final Map<String, Block> named = new HashMap<>();
+
+    /** Where a key that is not here is looked for. */
+    private @Nullable Block parent;
+
+    /** The block that this one is nested in. */
+    private @Nullable Block holder;
+
+    private boolean pattern;
 
     /** The value taken for each path, shared with the nested blocks. */
     private final Map<String, String> taken;
@@ -77,19 +90,55 @@ final class Block {
         return find(key) != null;
     }
 
+    /** Whether this block has the key itself, rather than inherit it. */
+    boolean sets(String key) {
+        return has(key) && values.containsKey(key);
+    }
+
+    /** Where a key's value comes from: a flag, a variable, a file and a line, or the default. */
+    String setBy(String key) {
+        ConfigValue value = find(key);
+        return value == null ? "the default" : Problems.where(value);
+    }
+
+    /** Takes what it does not set from another block. A key that is set to null inherits nothing. */
+    void inherit(Block from) {
+        parent = from;
+    }
+
+    boolean inherits() {
+        return parent != null;
+    }
+
+    /** Makes this a block for others to complete. Each of its values must be right, but they need not go together. */
+    Block asPattern() {
+        pattern = true;
+        named.values().forEach(Block::asPattern);
+        return this;
+    }
+
     /** Whether the key is there, without making it a known one. */
     boolean mentions(String key) {
         return values.containsKey(key);
     }
 
     Block block(String key) {
-        Block child = new Block(
-                path + key + ".",
-                requireNonNullElse(find(key), ConfigFactory.empty().root()),
-                problems,
-                overrides,
-                taken);
-        children.add(child);
+        Block child = named.get(key);
+        if (child == null) {
+            ConfigValue value = sets(key) ? find(key) : null;
+            child = new Block(
+                    path + key + ".",
+                    requireNonNullElse(value, ConfigFactory.empty().root()),
+                    problems,
+                    overrides,
+                    taken);
+            // A block that is null, such as a route's listen.tls, inherits nothing.
+            child.parent = parent == null || (value == null && values.containsKey(key)) ? null : parent.block(key);
+            child.holder = this;
+            child.pattern = pattern;
+            named.put(key, child);
+            children.add(child);
+        }
         return child;
     }
 
@@ -131,6 +180,19 @@ final class Block {
         return optional(key, parser);
     }
 
+    /** One of an enum's words, or empty for {@code auto}. */
+    <E extends Enum<E>> Optional<E> autoOr(String key, Class<E> type) {
+        List<String> words = Stream.concat(
+                        Stream.of(AUTO), EnumSet.allOf(type).stream().map(Words::of))
+                .toList();
+        String word = get(key, text -> Words.oneOf(text, words), AUTO);
+        return auto(word) ? Optional.empty() : Optional.of(Words.parse(word, type));
+    }
+
+    static boolean auto(String text) {
+        return Words.normal(text).equals(AUTO);
+    }
+
     /** The values of a list. One value counts as a list of one. */
     <T> List<T> list(String key, Function<String, T> parser) {
         ConfigValue value = find(key);
@@ -156,9 +218,11 @@ final class Block {
 
     /** Notes a mistake at a key, or at this block if the key is not there. */
     void problem(String key, String problem) {
-        problems.add(
-                requireNonNullElse(overrides.apply(path + key), values.getOrDefault(key, self)),
-                path + key + " " + problem);
+        if (!pattern) {
+            problems.add(
+                    requireNonNullElse(overrides.apply(path + key), values.getOrDefault(key, place())),
+                    path + key + " " + problem);
+        }
     }
 
     /** Notes a mistake at a key that must not be there, in place of calling it unknown. */
@@ -174,6 +238,7 @@ final class Block {
         values.clear();
         known.clear();
         children.clear();
+        named.clear();
         taken.clear();
         return entry;
     }
@@ -191,6 +256,11 @@ final class Block {
         known.add(key);
         ConfigValue override = overrides.apply(path + key);
         ConfigValue value = override != null ? override : values.get(key);
+        // A flag or a variable for the mode beats the file, a route's own word too. So --observe never enforces.
+        if (parent != null
+                && (value == null || (key.equals("mode") && parent.overrides.apply(parent.path + key) != null))) {
+            return parent.find(key);
+        }
         return value == null || value.valueType() == ConfigValueType.NULL ? null : value;
     }
 
@@ -203,7 +273,10 @@ final class Block {
             }
             return Optional.of(parser.apply(text(value)));
         } catch (IllegalArgumentException e) {
-            problems.add(value, path + key + " = " + shown(value) + ": " + e.getMessage());
+            // A wrong value that is inherited has been reported where it stands.
+            if (parent == null || values.containsKey(key)) {
+                problems.add(value, path + key + " = " + shown(value) + ": " + e.getMessage());
+            }
             return Optional.empty();
         }
     }
@@ -228,5 +301,10 @@ final class Block {
             case NUMBER, BOOLEAN -> text(value);
         };
         return text.length() > 80 ? text.substring(0, 77) + "..." : text;
+    }
+
+    /** Where the block stands. One that a route leaves out stands where the route does. */
+    private ConfigValue place() {
+        return holder != null && self.origin().lineNumber() < 0 && parent != null ? holder.place() : self;
     }
 }

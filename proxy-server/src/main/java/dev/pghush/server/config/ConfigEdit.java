@@ -72,7 +72,7 @@ public final class ConfigEdit {
 
     /** The rule of the file that has settled such a notice on purpose: one that passes it, or an earlier suggestion. */
     public Optional<String> settledBy(Example notice) throws ConfigException {
-        RuleSet set = meaning(text).rules();
+        RuleSet set = meaning(text).live().rules(notice.identity().route());
         String decider = Explanation.of(set, notice, 1).rule();
         return set.rules().stream()
                 .filter(rule -> rule.name().equals(decider))
@@ -82,22 +82,28 @@ public final class ConfigEdit {
                 .findFirst();
     }
 
-    /** Adds those rules whose names the file does not have yet, and returns them. */
-    public List<Entry> addRules(List<Entry> rules) throws ConfigException {
+    /** Adds the rules for a route to the list that it uses: its own, or the top level's. It returns those that were new. */
+    public List<Entry> addRules(String route, List<Entry> rules) throws ConfigException {
+        LiveSettings live = meaning(text).live();
+        boolean own = live.route(route).filter(live::hasOwnRules).isPresent();
         return add(
                 "rules",
                 rules,
                 defaultRules(),
-                settings -> settings.rules().rules().stream().map(Rule::name));
+                settings -> (own ? settings.live().rules(route) : settings.rules())
+                        .rules().stream().map(Rule::name));
     }
 
     /** The same for mutes. */
-    public List<Entry> addMutes(List<Entry> mutes) throws ConfigException {
+    public List<Entry> addMutes(String route, List<Entry> mutes) throws ConfigException {
+        LiveSettings live = meaning(text).live();
+        boolean own = live.route(route).filter(live::hasOwnMutes).isPresent();
         return add(
                 "mutes",
                 mutes,
                 "",
-                settings -> settings.rules().mutes().stream().map(Mute::name));
+                settings -> (own ? settings.live().rules(route) : settings.rules())
+                        .mutes().stream().map(Mute::name));
     }
 
     /** The file as it now is. */
@@ -184,13 +190,12 @@ public final class ConfigEdit {
                         name + " = [\n" + lines.indent(4) + "  ]\n  " + name + " += "));
             }
         }
-        if (candidates.isEmpty()) {
-            String list = "pghush." + key + " = [\n" + (lines + defaults).indent(2) + "]\n";
-            int brace = text.lastIndexOf('}');
-            candidates.add(replace(text.length(), text.length(), "\n" + list));
-            // In JSON, one pair of braces is around all.
-            candidates.add(replace(Math.max(0, brace), Math.max(0, brace), "\n" + list));
-        }
+        // The lists so far may all be those of routes.
+        String list = "pghush." + key + " = [\n" + (lines + defaults).indent(2) + "]\n";
+        int brace = text.lastIndexOf('}');
+        candidates.add(replace(text.length(), text.length(), "\n" + list));
+        // In JSON, one pair of braces is around all.
+        candidates.add(replace(Math.max(0, brace), Math.max(0, brace), "\n" + list));
         return candidates;
     }
 

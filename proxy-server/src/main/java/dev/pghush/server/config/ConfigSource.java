@@ -15,16 +15,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where settings come from. A flag beats a variable, which beats the file, which beats the default.
  *
- * @param flags values by the path of their setting
+ * @param flags values by the path of their setting; any value for {@code routes} leaves the routes out
  */
 public record ConfigSource(@Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
     private static final Set<String> LISTS = Set.of(
             "listen.proxy-protocol-from",
             "auth.passwordless-clients",
             "attribution.skip-functions",
+            "admin.peers",
+            "routes",
             "rules",
             "mutes",
             "tests");
+
+    private static final int RULE_BYTES = 768;
 
     /** The variable for a setting: {@code PGHUSH_UPSTREAM_ADDRESS} for {@code upstream.address}. */
     public static String variable(String path) {
@@ -52,11 +56,22 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
 
     private Settings load(long heap) throws ConfigException {
         Problems problems = new Problems();
-        return read(
+        Settings settings = read(
                 file == null
                         ? ConfigFactory.empty("the configuration").root()
                         : ConfigFile.read(ConfigText.read(file, heap), file, environment, problems),
                 problems);
+        // Each route has its own state for each rule, an inherited one too.
+        long rules = settings.live().routes().stream()
+                .mapToLong(route -> route.rules().rules().size())
+                .sum();
+        if (settings.live().routed() && rules * RULE_BYTES > HeapShares.RELOAD) {
+            throw new ConfigException(List.of("the routes have " + rules
+                    + " rules together, inherited ones included, and this process has memory for "
+                    + HeapShares.RELOAD / RULE_BYTES
+                    + "; give it more memory, or give each route only the rules that it needs"));
+        }
+        return settings;
     }
 
     private Settings read(ConfigValue content, Problems problems) throws ConfigException {
@@ -69,7 +84,9 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
 
     private @Nullable ConfigValue override(String path) {
         if (flags.containsKey(path)) {
-            return ConfigValueFactory.fromAnyRef(flags.get(path), "--" + path.replace(".address", ""));
+            String flag = path.equals("mode") ? "--observe" : "--" + path.replace(".address", "");
+            // A command that serves one upstream asks for no routes.
+            return ConfigValueFactory.fromAnyRef(path.equals("routes") ? List.of() : flags.get(path), flag);
         }
         String name = variable(path);
         String text = environment.getOrDefault(name, "").strip();

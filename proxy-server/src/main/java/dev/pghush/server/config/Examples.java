@@ -70,7 +70,8 @@ public final class Examples {
                         user,
                         session.get("database", text -> text, user),
                         session.get("application", text -> text, ""),
-                        session.get("client", text -> Cidr.parse(text).network(), InetAddress.getLoopbackAddress())),
+                        session.get("client", text -> Cidr.parse(text).network(), InetAddress.getLoopbackAddress()),
+                        session.get("route", text -> text, SessionIdentity.DEFAULT_ROUTE)),
                 notice.get("size", text -> Units.size(text, 1, 1 << 30), bytes));
     }
 

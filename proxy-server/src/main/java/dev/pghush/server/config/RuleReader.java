@@ -50,7 +50,7 @@ final class RuleReader {
         }
         Map<String, Block> names = new HashMap<>();
         return blocks.stream()
-                .map(block -> block.readEntry(rule -> rule(rule, name(rule, names))))
+                .map(block -> block.readEntry(rule -> rule(rule, name(rule, names, "my-rule"))))
                 .toList();
     }
 
@@ -58,7 +58,7 @@ final class RuleReader {
         Map<String, Block> names = new HashMap<>();
         return root.blocks("mutes", MAX_ENTRIES).stream()
                 .map(block -> block.readEntry(mute -> new Mute(
-                        name(mute, names),
+                        name(mute, names, "my-mute"),
                         match(mute.block("match"), MatchKey.ofSessions()),
                         mute.get("level", RuleReader::muteLevel, Severity.WARNING))))
                 .toList();
@@ -72,7 +72,8 @@ final class RuleReader {
         return Words.parse(text, EnumSet.of(Severity.LOG, Severity.NOTICE, Severity.WARNING));
     }
 
-    private static String name(Block block, Map<String, Block> earlier) {
+    /** The name of an entry, which must differ from the earlier ones. */
+    static String name(Block block, Map<String, Block> earlier, String example) {
         Optional<String> name = block.required(
                 "name",
                 text -> {
@@ -83,7 +84,7 @@ final class RuleReader {
                     }
                     return text;
                 },
-                "my-rule");
+                example);
         name.map(taken -> earlier.putIfAbsent(taken, block))
                 .ifPresent(first -> block.problem(
                         "name",

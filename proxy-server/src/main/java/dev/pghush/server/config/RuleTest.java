@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Explanation;
-import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,11 +26,18 @@ public record RuleTest(
     /** The most that {@code nth} can be. */
     public static final int MAX_NTH = 1_000_000;
 
-    static RuleTest read(Block entry) {
-        return entry.readEntry(RuleTest::of);
+    static RuleTest read(Block entry, LiveSettings settings) {
+        return entry.readEntry(test -> of(test, settings));
     }
 
-    private static RuleTest of(Block test) {
+    private static RuleTest of(Block test, LiveSettings settings) {
+        Block session = test.block("session");
+        List<String> routes =
+                settings.routes().stream().map(RouteSettings::name).toList();
+        session.optional("route", name -> name)
+                .filter(name -> settings.routed() && !routes.contains(name))
+                .ifPresent(name ->
+                        session.problem("route", "= \"" + name + "\" is no route; " + Words.choices(name, routes)));
         Block expect = test.block("expect");
         if (!expect.has("rule") && !expect.has("verdict")) {
             test.problem("expect", "needs a rule or a verdict, or the test could not fail");
@@ -38,7 +45,7 @@ public record RuleTest(
         return new RuleTest(
                 test.required("name", text -> text, "\"skips are dropped\"").orElse(""),
                 test.where(),
-                Examples.read(test.block("notice"), test.block("session")),
+                Examples.read(test.block("notice"), session),
                 test.get("nth", text -> Units.count(text, 1, MAX_NTH), 1),
                 expect.optional("rule", text -> text).orElse(null),
                 expect.optional("verdict", text -> Words.parse(text, Explanation.Outcome.class))
@@ -46,8 +53,8 @@ public record RuleTest(
     }
 
     /** Runs the test, and says what is wrong if it fails. */
-    public Optional<String> failure(RuleSet rules) {
-        Explanation actual = Explanation.of(rules, example, nth);
+    public Optional<String> failure(LiveSettings settings) {
+        Explanation actual = Explanation.of(settings.rules(example.identity().route()), example, nth);
         String actualRule = requireNonNullElse(actual.rule(), "none");
         if ((rule == null || rule.equals(actualRule)) && (verdict == null || verdict == actual.outcome())) {
             return Optional.empty();

@@ -5,7 +5,8 @@ import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
 import dev.pghush.server.config.ConfigException;
-import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.run.Secrets;
 import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
@@ -29,7 +30,7 @@ final class CertificateChecks {
 
     private CertificateChecks() {}
 
-    static List<Finding> all(Settings settings, Address.Tcp server) {
+    static List<Finding> all(LiveSettings settings, RouteSettings route, Address.Tcp server) {
         Secrets secrets;
         Optional<X509Certificate> servers;
         try {
@@ -39,15 +40,15 @@ final class CertificateChecks {
             return List.of(new Finding(Finding.Level.SKIPPED, "skipped the certificates: " + e.getMessage(), ""));
         }
         Optional<X509Certificate> proxys =
-                Optional.ofNullable(secrets.listener()).map(ListenerTls::certificate);
+                Optional.ofNullable(secrets.listener(route)).map(ListenerTls::certificate);
         List<Finding> findings = new ArrayList<>();
         servers.ifPresent(certificate -> findings.add(expiry("the server's certificate", certificate)));
         proxys.ifPresent(certificate -> findings.add(expiry("the proxy's certificate", certificate)));
-        Optional.ofNullable(secrets.upstream())
+        Optional.ofNullable(secrets.upstream(route))
                 .map(UpstreamTls::certificate)
                 .ifPresent(certificate -> findings.add(expiry("the proxy's client certificate", certificate)));
         findings.add(
-                secrets.upstream() != null && proxys.isPresent() && servers.isPresent() && !proxys.equals(servers)
+                secrets.upstream(route) != null && proxys.isPresent() && servers.isPresent() && !proxys.equals(servers)
                         ? Finding.warn(
                                 "the proxy and the server have different certificates, which breaks SCRAM channel binding for libpq, dblink and postgres_fdw",
                                 "give listen.tls the server's own certificate and key, or reach the server without TLS over loopback or a Unix socket, or set channel_binding=disable in the clients")

@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.transport.Address;
 import dev.pghush.server.config.Addresses;
-import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import java.net.URLEncoder;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -24,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class Doctor {
     private static final int ROUND_TRIPS = 21;
 
-    private final Settings settings;
+    private final LiveSettings settings;
+    private final RouteSettings route;
     private final Properties login = new Properties();
     private final String database;
     private final Address server;
@@ -37,8 +39,9 @@ public final class Doctor {
      * @param environment gives PGUSER, PGPASSWORD and PGDATABASE, for what the URL leaves out
      * @throws IllegalArgumentException if pgjdbc cannot read the URL
      */
-    public Doctor(Settings settings, @Nullable String url, Map<String, String> environment) {
+    public Doctor(LiveSettings settings, RouteSettings route, @Nullable String url, Map<String, String> environment) {
         this.settings = settings;
+        this.route = route;
         // Otherwise pgjdbc logs a URL that it cannot read, password and all.
         java.util.logging.LogManager.getLogManager().reset();
         login.setProperty("user", environment.getOrDefault("PGUSER", System.getProperty("user.name")));
@@ -47,7 +50,7 @@ public final class Doctor {
         login.setProperty("loginTimeout", "10");
         login.setProperty("socketTimeout", "30");
         if (url == null) {
-            server = settings.upstream().address();
+            server = route.upstream().address();
             database = environment.getOrDefault("PGDATABASE", "postgres");
             return;
         }
@@ -73,10 +76,10 @@ public final class Doctor {
         try (Connection direct = connect(tcp)) {
             findings.add(Finding.ok("the server at " + tcp + " answers; a round trip takes " + roundTrip(direct)));
             Optional<String> throughProxy = examineProxy();
-            String proxyAddress = settings.upstream().address() instanceof Address.Unix
+            String proxyAddress = route.upstream().address() instanceof Address.Unix
                     ? null
                     : throughProxy.isPresent() ? throughProxy.get() : seenAs(direct);
-            findings.addAll(CertificateChecks.all(settings, tcp));
+            findings.addAll(CertificateChecks.all(settings, route, tcp));
             findings.addAll(new DatabaseChecks(direct).all(proxyAddress));
         } catch (SQLException e) {
             findings.add(new Finding(
@@ -94,7 +97,7 @@ public final class Doctor {
 
     /** Returns the proxy's address as the server sees it, if the proxy works. */
     private Optional<String> examineProxy() {
-        if (!(settings.listen().address() instanceof Address.Tcp listener)) {
+        if (!(route.listen().address() instanceof Address.Tcp listener)) {
             findings.add(new Finding(
                     Finding.Level.SKIPPED,
                     "skipped the proxy: it listens on a Unix socket, which pgjdbc cannot use",

@@ -24,11 +24,14 @@ public enum LogFormat {
                             Printable.of(event.getFormattedMessage()),
                             error == null ? "" : ThrowableProxyUtil.asString(error));
         }
-        Map<String, String> fields = new LinkedHashMap<>();
+        Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("time", time);
         fields.put("level", event.getLevel().toString().toLowerCase(Locale.ROOT));
         fields.put("logger", event.getLoggerName());
         fields.put("message", event.getFormattedMessage());
+        if (event.getKeyValuePairs() != null) {
+            event.getKeyValuePairs().forEach(pair -> fields.put(pair.key, pair.value));
+        }
         if (error != null) {
             fields.put("error", ThrowableProxyUtil.asString(error));
         }

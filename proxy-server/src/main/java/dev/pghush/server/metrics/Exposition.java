@@ -2,6 +2,7 @@ package dev.pghush.server.metrics;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
@@ -9,6 +10,7 @@ import dev.pghush.core.count.Series;
 import dev.pghush.server.log.Printable;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
@@ -17,21 +19,39 @@ import java.util.stream.Stream;
  * scrape is one string. This keeps two numbers for each, and writes a line only when it is asked for.
  */
 final class Exposition {
-    private static final int ROW_BYTES = 40;
+    private static final int ROW_BYTES = 64;
 
-    private record Row(Series series, long events, long bytes) {}
+    /** A series of a route. {@code route} is empty for no such label. */
+    record Key(String route, Series series) {}
+
+    private record Row(Key key, long events, long bytes) {}
 
     private record Family(String name, String help, ToLongFunction<Row> value) {}
 
     private final Map<Measure, List<Row>> rows;
 
-    Exposition(Map<Series, Count> totals) {
+    Exposition(Map<Key, Count> totals) {
         rows = totals.entrySet().stream()
                 .map(total -> new Row(
                         total.getKey(),
                         total.getValue().events(),
                         total.getValue().bytes()))
-                .collect(groupingBy(row -> row.series.measure()));
+                .collect(groupingBy(row -> row.key.series.measure()));
+    }
+
+    /** The gauges of some routes. */
+    static String gauges(List<RouteFigures> routes) {
+        return gauge(
+                        "pghush_sessions_active",
+                        "Open sessions",
+                        routes.stream().map(route -> labels(route.label(), Map.of()) + " " + (double) route.sessions()))
+                + gauge(
+                        "pghush_certificate_expiry_timestamp_seconds",
+                        "When the proxy's certificate expires",
+                        routes.stream()
+                                .flatMap(route -> route.expiries().entrySet().stream()
+                                        .map(side -> labels(route.label(), Map.of("side", side.getKey())) + " "
+                                                + side.getValue().doubleValue())));
     }
 
     /** About how much heap it takes. */
@@ -54,20 +74,36 @@ final class Exposition {
         return all;
     }
 
+    private static String gauge(String name, String help, Stream<String> samples) {
+        String lines = samples.map(sample -> name + sample + "\n").collect(joining());
+        return lines.isEmpty() ? "" : head(name, help, "gauge") + lines;
+    }
+
+    private static String head(String name, String help, String type) {
+        return "# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n";
+    }
+
     private static Stream<String> lines(Family family, List<Row> rows) {
         String name = "pghush_" + family.name + "_total";
         return Stream.concat(
-                Stream.of("# HELP " + name + " " + family.help + "\n# TYPE " + name + " counter\n"),
-                rows.stream()
-                        .map(row -> name + labels(row.series) + " " + (double) family.value.applyAsLong(row) + "\n"));
+                Stream.of(head(name, family.help, "counter")),
+                rows.stream().map(row -> name + labels(row.key) + " " + (double) family.value.applyAsLong(row) + "\n"));
     }
 
-    private static String labels(Series series) {
-        return series.values().isEmpty()
+    private static String labels(Key key) {
+        return labels(
+                key.route, key.series.measure().labels().stream().collect(toMap(label -> label, key.series::label)));
+    }
+
+    private static String labels(String route, Map<String, String> others) {
+        Map<String, String> all = new TreeMap<>(others);
+        if (!route.isEmpty()) {
+            all.put("route", route);
+        }
+        return all.isEmpty()
                 ? ""
-                : series.measure().labels().stream()
-                        .sorted()
-                        .map(label -> label + "=\"" + escaped(series.label(label)) + '"')
+                : all.entrySet().stream()
+                        .map(label -> label.getKey() + "=\"" + escaped(label.getValue()) + '"')
                         .collect(joining(",", "{", "}"));
     }
 
@@ -83,6 +119,8 @@ final class Exposition {
             case SUPPRESSIBLE -> notices("suppressible", "that an observing rule would have kept from clients");
             case INJECTED -> notices("injected", "that the proxy added");
             case FUNCTION -> bytes("function_notices", "Bytes of notices by the function that raised them");
+            case SITE -> bytes("site_notices", "Bytes of notices by application and by the line that raised them");
+            case RELOADS -> events("config_reloads", "Reloads of the configuration");
             case UPSTREAM_RECEIVED -> bytes("upstream_received", "Bytes from the upstream by kind of message");
             case DOWNSTREAM_SENT -> bytes("downstream_sent", "Bytes handed to clients");
             case DOWNSTREAM_RECEIVED -> bytes("downstream_received", "Bytes from clients");

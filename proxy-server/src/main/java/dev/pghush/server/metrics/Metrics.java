@@ -1,14 +1,15 @@
 package dev.pghush.server.metrics;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.pghush.core.count.Books;
+import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
-import dev.pghush.core.session.CloseReason;
+import dev.pghush.core.count.Series;
 import dev.pghush.server.internal.LongText;
-import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
@@ -20,48 +21,38 @@ import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Publishes the books, and Micrometer's meters for all else. It reads the books only when it is scraped. */
 public final class Metrics {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Books books;
-    private final Timer connects;
-    private final Counter reloadSuccesses;
-    private final Counter reloadFailures;
-    private final AtomicBoolean lastReloadSucceeded = new AtomicBoolean(true);
+    private final ZeroFirst zeroFirst = new ZeroFirst(System.nanoTime());
+    private final Map<String, Timer> connects = new ConcurrentHashMap<>();
+    private final Count reloadSuccesses = new Count();
+    private final Count reloadFailures = new Count();
+    private volatile boolean lastReloadSucceeded = true;
+    private volatile Supplier<List<RouteFigures>> routes = List::of;
     private boolean jvmBound;
 
     /** Registers the meters that exist from the start. */
-    public Metrics(Books books, String version) {
-        this.books = books;
+    public Metrics(String version) {
         // These two break Prometheus's naming rules. Under a CPU limit they would also mislead.
         registry.config()
                 .meterFilter(MeterFilter.denyNameStartsWith("system."))
                 .meterFilter(MeterFilter.denyNameStartsWith("process.cpu.time"));
-        connects = Timer.builder("pghush.upstream.connect")
-                .description("Time to connect to the upstream, with name lookup and TLS")
-                .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 500, 2500)
-                        .mapToObj(Duration::ofMillis)
-                        .toArray(Duration[]::new))
-                .register(registry);
-        reloadSuccesses = reloads("success");
-        reloadFailures = reloads("failure");
         gauge(
                 "pghush.config.last.reload.successful",
                 "1 unless the latest reload failed",
-                () -> lastReloadSucceeded.get() ? 1 : 0);
+                () -> lastReloadSucceeded ? 1 : 0);
         gauge("pghush.build.info", "The version, as a label", () -> 1, "version", version);
-        // A counter that is born above zero hides its first increase from Prometheus.
-        for (CloseReason reason : CloseReason.values()) {
-            books.ledger().count(Measure.SESSIONS_CLOSED, reason.label());
-        }
-        books.ledger().count(Measure.UPSTREAM_FAILURES);
-        books.ledger().count(Measure.CANCELS);
     }
 
     /** Adds a gauge. {@code labels} are names and values in turn. */
@@ -69,25 +60,59 @@ public final class Metrics {
         Gauge.builder(name, value).description(description).tags(labels).register(registry);
     }
 
-    /** Records a connection to the upstream. */
-    public void connected(long nanos) {
-        connects.record(nanos, NANOSECONDS);
+    /** Says where each scrape finds the routes. */
+    public void show(Supplier<List<RouteFigures>> figures) {
+        routes = figures;
+    }
+
+    /** Times the connections of the routes with these labels, and of no others. */
+    public synchronized void timeConnects(Set<String> labels) {
+        // The old ones go first, since Micrometer refuses one name with two sets of labels.
+        for (String gone : List.copyOf(connects.keySet())) {
+            if (!labels.contains(gone)) {
+                registry.remove(requireNonNull(connects.remove(gone)));
+            }
+        }
+        labels.forEach(label -> connects.computeIfAbsent(label, this::connectTimer));
+    }
+
+    /** Records a connection to a route's upstream. */
+    public void connected(String label, long nanos) {
+        Timer timer = connects.get(label);
+        if (timer != null) {
+            timer.record(nanos, NANOSECONDS);
+        }
     }
 
     /** Records a reload of the configuration. */
-    public void reloaded(boolean success) {
-        lastReloadSucceeded.set(success);
-        (success ? reloadSuccesses : reloadFailures).increment();
+    public synchronized void reloaded(boolean success) {
+        lastReloadSucceeded = success;
+        (success ? reloadSuccesses : reloadFailures).add(1, 0);
     }
 
-    /** All metrics in Prometheus's text format. */
-    public synchronized LongText scrape() {
+    /**
+     * All metrics in Prometheus's text format.
+     *
+     * @param scraper who asks, if it is a Prometheus; see {@link ZeroFirst}
+     */
+    public synchronized LongText scrape(@Nullable String scraper) {
         if (!jvmBound) {
             jvmBound = true;
             bindJvm();
         }
-        String meters = registry.scrape();
-        Exposition counts = new Exposition(books.totals());
+        List<RouteFigures> figures = routes.get();
+        String meters = registry.scrape() + Exposition.gauges(figures);
+        Map<Exposition.Key, Count> present = new HashMap<>();
+        figures.forEach(route -> route.books()
+                .totals()
+                .forEach((series, count) -> present.put(new Exposition.Key(route.label(), series), count)));
+        Map.of("success", reloadSuccesses, "failure", reloadFailures)
+                .forEach((result, count) -> present.computeIfAbsent(
+                                new Exposition.Key("", new Series(Measure.RELOADS, List.of(result))),
+                                key -> new Count())
+                        .add(count.events(), 0));
+        Exposition counts =
+                new Exposition(scraper == null ? present : zeroFirst.shown(present, scraper, System.nanoTime()));
         return new LongText(
                 Stream.concat(Stream.of(meters), counts.lines()).iterator(), 2L * meters.length() + counts.heldBytes());
     }
@@ -115,10 +140,13 @@ public final class Metrics {
                 .register(registry);
     }
 
-    private Counter reloads(String result) {
-        return Counter.builder("pghush.config.reloads")
-                .description("Reloads of the configuration")
-                .tag("result", result)
+    private Timer connectTimer(String route) {
+        return Timer.builder("pghush.upstream.connect")
+                .description("Time to connect to the upstream, with name lookup and TLS")
+                .tags(route.isEmpty() ? Tags.empty() : Tags.of("route", route))
+                .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 500, 2500)
+                        .mapToObj(Duration::ofMillis)
+                        .toArray(Duration[]::new))
                 .register(registry);
     }
 }

@@ -1,14 +1,19 @@
 package dev.pghush.server.run;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.transport.Address;
-import dev.pghush.core.transport.ProxyServer;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.syntax.Words;
-import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.config.RuleTest;
+import dev.pghush.server.config.StartupSettings;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,20 +23,21 @@ final class Announcement {
 
     private Announcement() {}
 
-    static void addresses(Settings settings, ProxyServer proxy, Address admin) {
-        Settings.Listen listen = settings.listen();
-        Settings.Upstream upstream = settings.upstream();
+    static void route(RouteSettings settings, boolean named, Address bound) {
+        RouteSettings.Listen listen = settings.listen();
+        RouteSettings.Upstream upstream = settings.upstream();
         LOG.info(
-                "pghush {} is listening on {} ({})",
+                "pghush {} is listening on {} ({}){}",
                 Pghush.version(),
-                proxy.address(),
-                listen.tls() == null ? "no TLS" : listen.tlsRequired() ? "TLS required" : "TLS optional");
+                bound,
+                listen.tls() == null ? "no TLS" : listen.tlsRequired() ? "TLS required" : "TLS optional",
+                named ? " for the route " + settings.name() : "");
         LOG.info(
                 "Forwarding to {} (TLS mode {}{})",
                 upstream.address(),
                 Words.of(upstream.mode()),
                 upstream.automatic() ? ", chosen by auto" : "");
-        LOG.info("The page and the metrics are at http://{}/", admin);
+
         if (settings.passwordless() == null && !listen.address().local()) {
             LOG.info("Clients that the server lets in without a password are refused (auth.passwordless-clients).");
         } else if (settings.passwordless() == null && !listen.loadBalancers().isEmpty()) {
@@ -40,15 +46,15 @@ final class Announcement {
         }
     }
 
-    static void memory(Settings settings, Memory memory, Budget budget, int loops, int sessions) {
-        Settings.Limits limits = settings.limits();
+    static void memory(
+            StartupSettings limits, LiveSettings live, Memory memory, Budget budget, int loops, int sessions) {
         LOG.info(
                 "With {} MiB of memory: {}, {} MiB for buffers, and room for {}{}",
                 memory.process() >> 20,
                 Figures.counted(loops, "event loop"),
                 budget.limit() >> 20,
                 Figures.counted(sessions, "session"),
-                sessions < limits.connections() ? " (limits.connections needs more memory or a higher ulimit -n)" : "");
+                sessions < live.connections() ? " (limits.connections needs more memory or a higher ulimit -n)" : "");
         if (budget.limit() < limits.memory()) {
             LOG.warn(
                     "limits.memory is more than this process can spare, so it is lowered. Give the process more memory.");
@@ -59,24 +65,36 @@ final class Announcement {
         }
     }
 
-    static void rules(Settings settings) {
-        RuleSet set = settings.rules();
+    static void pending(List<StartupSettings.Pending> pending) {
+        if (!pending.isEmpty()) {
+            LOG.warn(
+                    "These settings changed but need a restart: {}",
+                    pending.stream().map(StartupSettings.Pending::setting).collect(joining(", ")));
+        }
+    }
+
+    static void rules(LiveSettings settings, List<RuleTest> tests) {
+        settings.ruleSets().forEach(Announcement::rules);
+        tests.forEach(test -> test.failure(settings).ifPresent(failure -> LOG.warn("{}", failure)));
+    }
+
+    private static void rules(String whose, RuleSet set) {
         if (set.mode() == Mode.OBSERVE) {
-            LOG.info("Observe mode: nothing is changed, and what the rules would suppress is counted.");
+            LOG.info("{}Observe mode: nothing is changed, and what the rules would suppress is counted.", whose);
         }
         if (set.rules().isEmpty()) {
-            LOG.info("There are no rules: notices are only counted.");
+            LOG.info("{}There are no rules: notices are only counted.", whose);
         }
-        set.rules().forEach(rule -> LOG.info("Rule {}", rule));
+        set.rules().forEach(rule -> LOG.info("{}Rule {}", whose, rule));
         set.mutes()
                 .forEach(mute -> LOG.info(
-                        "Mute {}: nothing below {}, for {}",
+                        "{}Mute {}: nothing below {}, for {}",
+                        whose,
                         mute.name(),
                         mute.level().label(),
                         mute.match().terms().isEmpty() ? "every session" : mute.match()));
-        set.unreachable().forEach((rule, why) -> LOG.warn("Rule {} can never match: {}", rule, why));
-        set.muteWarnings().forEach(warning -> LOG.warn("The {}", warning));
-        set.patternWarnings().forEach(warning -> LOG.warn("Costly patterns: {}", warning));
-        settings.tests().forEach(test -> test.failure(set).ifPresent(failure -> LOG.warn("{}", failure)));
+        set.unreachable().forEach((rule, why) -> LOG.warn("{}Rule {} can never match: {}", whose, rule, why));
+        set.muteWarnings().forEach(warning -> LOG.warn("{}The {}", whose, warning));
+        set.patternWarnings().forEach(warning -> LOG.warn("{}Costly patterns: {}", whose, warning));
     }
 }

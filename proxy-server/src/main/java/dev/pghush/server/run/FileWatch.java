@@ -26,17 +26,17 @@ final class FileWatch {
 
     /** Takes the present content as seen. */
     void settle() {
-        settled = latest = checksum();
+        settled = latest = checksum(files);
     }
 
     /** Whether the content is new and has stayed the same since the last call, so that it is not being written. */
     boolean changed() {
         long before = latest;
-        latest = checksum();
+        latest = checksum(files);
         return latest == before && latest != settled;
     }
 
-    private long checksum() {
+    static long checksum(List<Path> files) {
         CRC32C sum = new CRC32C();
         // Reading a pipe, such as the shell's <(...), would use it up.
         for (Path file : files.stream().filter(Files::isRegularFile).toList()) {

@@ -1,38 +1,37 @@
 package dev.pghush.server.run;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.policy.Cidr;
-import dev.pghush.core.tls.ListenerTls;
-import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
-import dev.pghush.core.transport.ProxyServer;
-import dev.pghush.core.transport.ProxySettings;
+import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.core.transport.Transport;
-import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Access;
 import dev.pghush.server.admin.AdminServer;
-import dev.pghush.server.admin.Report;
-import dev.pghush.server.admin.Routes;
+import dev.pghush.server.api.Fleet;
+import dev.pghush.server.api.Moment;
+import dev.pghush.server.api.Offenders;
+import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
-import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.StartupSettings;
 import dev.pghush.server.metrics.Metrics;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.security.cert.X509Certificate;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,68 +39,64 @@ import org.slf4j.LoggerFactory;
 /** The whole program, put together and running. */
 public final class Pghush implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pghush.class);
-
-    /** Descriptors for what is opened later: event loops, libraries, watched files and name lookups. */
-    private static final int SPARE_DESCRIPTORS = 32;
+    private static final int CHORE_MILLIS = 500;
 
     private final Reloader reloader;
-    private final ProxyServer proxy;
+    private final ProxyRuntime runtime;
+    private final Routes routes;
+    private final Reporter reporter;
     private final AdminServer admin;
-    private volatile boolean ready = true;
+
+    /** One thread for what is done now and then: reloads, the flood log, and letting go of removed routes. */
+    private final ScheduledExecutorService chores =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("pghush-chores", true));
 
     /**
      * Reads the configuration and starts to serve.
      *
      * @throws IOException with a sentence if an address cannot be had
      */
+    @SuppressWarnings("FutureReturnValueIgnored") // The chores end with their thread.
     public Pghush(ConfigSource source) throws ConfigException, IOException {
-        Books books = new Books();
         // Most of the time to start goes into loading classes, which two cores do faster than one.
-        CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(books, version()));
+        CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(version()));
         reloader = new Reloader(source);
-        Settings settings = reloader.settings();
+        StartupSettings startup = reloader.startup();
         Memory memory = Memory.ofThisProcess();
-        int threads = settings.network().threads();
-        int loops = threads > 0 ? threads : memory.loops(Runtime.getRuntime().availableProcessors());
-        Tail tail = new Tail();
-        Attribution attribution = new Attribution(
-                settings.skipFunctions(), books, settings.limits().labelSets(), loops);
-        RuleEngine engine = new RuleEngine(
-                settings.rules(),
-                settings.limits().keys(),
-                books,
-                settings.attribution() ? List.of(attribution, tail) : List.of(tail));
-        Transport transport = transport(settings.network().transport());
-        Budget budget = new Budget(memory.buffers(settings.limits().memory()));
-        ProxySettings proxySettings = proxySettings(settings, transport, loops);
+        int loops = startup.threads() > 0
+                ? startup.threads()
+                : memory.loops(Runtime.getRuntime().availableProcessors());
+        Transport transport = transport(startup.transport());
+        Budget budget = new Budget(memory.buffers(startup.memory()));
+        runtime = new ProxyRuntime(
+                transport, loops, budget, startup.noticeInspect(), startup.labelSets(), startup.reusePort());
+        Tail tail = new Tail(startup.skipFunctions());
+        Attribution attribution = new Attribution(startup.skipFunctions(), new Books(), startup.labelSets(), loops);
         Metrics metrics = loading.join();
-        try {
-            proxy = new ProxyServer(proxySettings, engine, books, metrics::connected, budget);
-        } catch (IOException e) {
-            throw new IOException(e.getMessage() + "; choose another address with --listen or listen.address", e);
-        }
-        gauges(metrics, budget);
-        Routes routes = new Routes(
+        metrics.gauge("pghush.buffered.bytes", "Bytes that are kept for sessions", budget::used);
+        metrics.gauge("pghush.buffered.limit.bytes", "How many bytes may be kept for sessions", budget::limit);
+        metrics.gauge("pghush.sessions.limit", "How many sessions there may be", runtime::sessionLimit);
+        routes = new Routes(
+                runtime,
                 metrics,
-                new Report(proxy, books, attribution, reloader::settings),
-                tail,
-                new Access(
-                        settings.admin().address(),
-                        () -> reloader.secrets().token(),
-                        Cidr.anyOf(settings.listen().loadBalancers())),
-                () -> ready,
-                proxy::ping);
-        reloader.start(engine::load, metrics::reloaded);
+                startup.keys(),
+                books -> startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail));
+        reporter = new Reporter(reloader, runtime, routes, attribution);
+        String cure = "--listen or listen.address";
         try {
-            admin = new AdminServer(routes, transport);
+            reloader.start(routes::apply, metrics::reloaded);
+            cure = "--admin or admin.address";
+            admin = new AdminServer(reporter, metrics, tail, access(), transport, startup.reusePort());
         } catch (IOException e) {
-            reloader.close();
-            proxy.close();
-            throw new IOException(e.getMessage() + "; choose another address with --admin or admin.address", e);
+            runtime.close();
+            throw new IOException(e.getMessage() + "; choose another address with " + cure, e);
         }
-        Announcement.addresses(settings, proxy, admin.address());
-        Announcement.memory(settings, memory, budget, loops, proxy.sessionLimit());
-        Announcement.rules(settings);
+        reporter.answersAt(admin.address());
+        routes.all().forEach(routes::announce);
+        LOG.info("The page and the metrics are at http://{}/", admin.address());
+        Announcement.memory(startup, reloader.state().settings(), memory, budget, loops, runtime.sessionLimit());
+        reloader.announceRules();
+        chores.scheduleWithFixedDelay(this::doChores, CHORE_MILLIS, CHORE_MILLIS, MILLISECONDS);
     }
 
     /** The version of the program. */
@@ -109,14 +104,28 @@ public final class Pghush implements AutoCloseable {
         return requireNonNullElse(Pghush.class.getPackage().getImplementationVersion(), "development");
     }
 
-    /** Where clients connect. */
+    /** Where the clients of the first route connect. */
     public Address address() {
-        return proxy.address();
+        return address(routes.all().get(0).name);
+    }
+
+    /** Where the clients of a route connect. */
+    public Address address(String route) {
+        return runtime.address(route).orElseThrow();
     }
 
     /** Where the admin routes are. */
     public Address.Tcp adminAddress() {
         return admin.address();
+    }
+
+    /** All offenders of this process. */
+    public Offenders offenders() {
+        return Offenders.of(
+                Fleet.of(reporter.snapshot(Set.of(Snapshot.Part.OFFENDERS), Runnable::run)
+                        .join()),
+                "",
+                Offenders.ALL);
     }
 
     /** Reads the files again. */
@@ -126,74 +135,67 @@ public final class Pghush implements AutoCloseable {
 
     /** Fails the readiness probe, waits for that to be noticed, and then lets the sessions finish. */
     public void drain() throws InterruptedException {
-        Settings.Shutdown shutdown = reloader.settings().shutdown();
-        ready = false;
+        LiveSettings.Shutdown shutdown = reloader.state().settings().shutdown();
+        boolean keepIdle = shutdown.waitFor() == LiveSettings.WaitFor.SESSIONS;
+        reporter.shuttingDown();
         LOG.info(
-                "Shutting down with {} open. Transactions have {} s to finish.",
-                Figures.counted(proxy.sessions(), "session"),
+                "Shutting down with {} open. {} have {} s to finish.",
+                Figures.counted(runtime.sessions(), "session"),
+                keepIdle ? "Sessions" : "Transactions",
                 shutdown.delay().plus(shutdown.drainTimeout()).toMillis() / 1000.0);
         Thread.sleep(shutdown.delay().toMillis());
-        int cut = proxy.drain(shutdown.drainTimeout());
+        if (reloader.startup().reusePort()) {
+            handOver();
+        } else {
+            runtime.refuse();
+        }
+        int cut = runtime.drain(shutdown.drainTimeout(), keepIdle);
         if (cut > 0) {
-            LOG.warn("Closed {} still at work at shutdown.drain-timeout.", Figures.counted(cut, "session"));
+            LOG.warn(
+                    "Closed {} still {} at shutdown.drain-timeout.",
+                    Figures.counted(cut, "session"),
+                    keepIdle ? "open" : "at work");
         }
     }
 
     @Override
     public void close() {
-        reloader.close();
-        proxy.close();
+        chores.shutdownNow();
+        runtime.close();
+        reporter.floods.sweep(Moment.now(), true);
         admin.close();
     }
 
-    private ProxySettings proxySettings(Settings settings, Transport transport, int loops) {
-        Settings.Limits limits = settings.limits();
-        return new ProxySettings(
-                settings.listen().address(),
-                () -> reloader.secrets().listener(),
-                Cidr.anyOf(settings.listen().loadBalancers()),
-                settings.passwordlessClients(),
-                settings.upstream().address(),
-                () -> reloader.secrets().upstream(),
-                settings.upstream().connectTimeout(),
-                limits.handshakeTimeout(),
-                limits.connections(),
-                freeDescriptors() - AdminServer.MAX_SOCKETS - SPARE_DESCRIPTORS,
-                limits.noticeInspect(),
-                limits.labelSets(),
-                transport,
-                loops);
+    private void handOver() throws InterruptedException {
+        // A reload would take the ports again, and the file is the successor's now.
+        reloader.stop();
+        try {
+            // Scrapes must not alternate between two processes, so the admin port goes too.
+            Address.Tcp aside = admin.stepAside();
+            reporter.answersAt(aside);
+            LOG.info("Leaving the ports to the next process. This one's sessions: pghush sessions --admin {}", aside);
+        } catch (IOException e) {
+            LOG.warn("Leaving the ports to the next process. This one has no admin port now: {}", e.getMessage());
+        }
+        runtime.handOver();
     }
 
-    private void gauges(Metrics metrics, Budget budget) {
-        metrics.gauge("pghush.buffered.bytes", "Bytes that are kept for sessions", budget::used);
-        metrics.gauge("pghush.buffered.limit.bytes", "How many bytes may be kept for sessions", budget::limit);
-        metrics.gauge("pghush.sessions.active", "Open sessions", proxy::sessions);
-        metrics.gauge("pghush.sessions.limit", "How many sessions there may be", proxy::sessionLimit);
-        expiry(
-                metrics,
-                "listen",
-                secrets -> Optional.ofNullable(secrets.listener()).map(ListenerTls::certificate));
-        expiry(
-                metrics,
-                "upstream",
-                secrets -> Optional.ofNullable(secrets.upstream()).map(UpstreamTls::certificate));
+    private Access access() {
+        return new Access(
+                reloader.startup().admin(),
+                () -> reloader.state().secrets().token(),
+                peer -> reloader.state().settings().routes().stream()
+                        .anyMatch(route ->
+                                Cidr.anyOf(route.listen().loadBalancers()).test(peer)));
     }
 
-    @SuppressWarnings("JavaUtilDate") // That is what a certificate gives.
-    private void expiry(Metrics metrics, String side, Function<Secrets, Optional<X509Certificate>> certificate) {
-        if (certificate.apply(reloader.secrets()).isPresent()) {
-            metrics.gauge(
-                    "pghush.certificate.expiry.timestamp.seconds",
-                    "When the proxy's certificate expires",
-                    () -> certificate
-                                    .apply(reloader.secrets())
-                                    .orElseThrow()
-                                    .getNotAfter()
-                                    .getTime()
-                            / 1000,
-                    "side",
-                    side);
+    private void doChores() {
+        try {
+            reporter.floods.sweep(Moment.now(), false);
+            reloader.poll();
+            routes.tidy();
+        } catch (RuntimeException e) {
+            LOG.error("A periodic task failed. It is tried again.", e);
         }
     }
 
@@ -207,11 +209,5 @@ public final class Pghush implements AutoCloseable {
                     Words.of(Transport.best()));
         }
         return Transport.best();
-    }
-
-    private static long freeDescriptors() {
-        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
-                ? unix.getMaxFileDescriptorCount() - unix.getOpenFileDescriptorCount()
-                : Integer.MAX_VALUE;
     }
 }

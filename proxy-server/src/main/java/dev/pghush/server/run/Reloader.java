@@ -1,120 +1,169 @@
 package dev.pghush.server.run;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.Objects.requireNonNull;
 
-import dev.pghush.rules.RuleSet;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RuleTest;
 import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.StartupSettings;
 import dev.pghush.server.log.Logging;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Holds the settings and the secrets in force, and replaces them when their files change or on request. */
-final class Reloader implements AutoCloseable {
+final class Reloader {
+    /** Puts settings in force, all of them or none. */
+    interface Applier {
+        void apply(LiveSettings settings, Secrets secrets) throws IOException;
+    }
+
+    /**
+     * What is in force.
+     *
+     * @param pending what the file asks for and only a restart applies
+     * @param problems why the latest reload failed; empty if it did not
+     */
+    record State(
+            LiveSettings settings, Secrets secrets, List<StartupSettings.Pending> pending, List<String> problems) {}
+
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
-    private static final int POLL_MILLIS = 500;
 
     private final ConfigSource source;
-    private final Settings atStart;
+    private final StartupSettings startup;
     private final FileWatch configWatch;
-    private final FileWatch secretsWatch;
-    private final ScheduledExecutorService poller =
-            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("pghush-reload", true));
 
-    private volatile Settings settings;
-    private volatile Secrets secrets;
-    private Consumer<RuleSet> onRules = rules -> {};
+    private volatile State state;
+    private List<RuleTest> tests;
+    private FileWatch secretsWatch;
+
+    /** The latest valid settings, if they could not be put in force. A secret that comes late may yet let them. */
+    private @Nullable Settings refused;
+
+    /** The mistakes in the file, or the reason why its settings were refused. */
+    private List<String> fileProblems = List.of();
+
+    private Applier applier = (settings, secrets) -> {};
     private Consumer<Boolean> onOutcome = success -> {};
+    private boolean stopped;
 
     Reloader(ConfigSource source) throws ConfigException {
         this.source = source;
         configWatch = new FileWatch(Stream.ofNullable(source.file()).toList());
-        atStart = settings = source.load();
-        Logging.apply(atStart.logLevel(), atStart.logFormat());
-        secretsWatch = new FileWatch(Secrets.files(atStart));
-        secrets = Secrets.load(atStart);
+        Settings atStart = source.load();
+        startup = atStart.startup();
+        tests = atStart.tests();
+        LiveSettings live = atStart.live();
+        Logging.apply(live.logLevel(), live.logFormat());
+        secretsWatch = new FileWatch(Secrets.files(live).distinct().toList());
+        state = new State(live, Secrets.load(live), List.of(), List.of());
     }
 
-    /** The latest valid settings. Only their reloadable parts are in force. */
-    Settings settings() {
-        return settings;
+    StartupSettings startup() {
+        return startup;
     }
 
-    Secrets secrets() {
-        return secrets;
+    State state() {
+        return state;
     }
 
-    /** Starts to watch the files. {@code outcome} hears whether each reload of the configuration worked. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The task ends with the poller.
-    synchronized void start(Consumer<RuleSet> rules, Consumer<Boolean> outcome) {
-        onRules = rules;
+    /** Puts the first settings in force. From now on {@code outcome} hears whether each reload worked. */
+    synchronized void start(Applier with, Consumer<Boolean> outcome) throws IOException {
+        applier = with;
         onOutcome = outcome;
-        if (source.file() != null || !Secrets.files(atStart).isEmpty()) {
-            poller.scheduleWithFixedDelay(this::poll, POLL_MILLIS, POLL_MILLIS, MILLISECONDS);
+        applier.apply(state.settings, state.secrets);
+    }
+
+    synchronized void announceRules() {
+        Announcement.rules(state.settings, tests);
+    }
+
+    /** Keeps what is in force for good. */
+    synchronized void stop() {
+        stopped = true;
+    }
+
+    /** Reloads if a file has changed. It is to be called about twice a second. */
+    synchronized void poll() {
+        if (configWatch.changed()) {
+            reload();
+        } else if (secretsWatch.changed() && !stopped) {
+            attempt(refused);
         }
     }
 
     synchronized void reload() {
-        reloadSettings();
-        if (!Secrets.files(atStart).isEmpty()) {
-            reloadSecrets();
+        if (stopped) {
+            return;
         }
-    }
-
-    @Override
-    public void close() {
-        poller.shutdownNow();
-    }
-
-    private synchronized void poll() {
-        try {
-            if (configWatch.changed()) {
-                reloadSettings();
-            }
-            if (secretsWatch.changed()) {
-                reloadSecrets();
-            }
-        } catch (RuntimeException e) {
-            LOG.error("A reload failed, and the old settings stay in force.", e);
-            onOutcome.accept(false);
-        }
-    }
-
-    private void reloadSettings() {
         configWatch.settle();
         try {
-            Settings newer = source.reload();
-            settings = newer;
-            onRules.accept(newer.rules());
-            Logging.apply(newer.logLevel(), newer.logFormat());
-            LOG.info("Reloaded the configuration.");
-            Announcement.rules(newer);
-            List<String> stale = atStart.needRestart(newer);
-            if (!stale.isEmpty()) {
-                LOG.warn("These settings changed but need a restart: {}", String.join(", ", stale));
-            }
-            onOutcome.accept(true);
+            attempt(source.reload());
         } catch (ConfigException e) {
-            e.problems()
-                    .forEach(problem -> LOG.error("The reload failed, and the old rules stay in force: {}", problem));
-            onOutcome.accept(false);
+            fileProblems = e.problems();
+            attempt(null);
         }
     }
 
-    private void reloadSecrets() {
-        secretsWatch.settle();
-        try {
-            secrets = Secrets.load(atStart);
+    /** Tries newer settings. Without any, or if they fail, renewed secrets still apply to the settings in force. */
+    private void attempt(@Nullable Settings newer) {
+        Stream<Path> newFiles = newer == null ? Stream.empty() : Secrets.files(newer.live());
+        secretsWatch = new FileWatch(Stream.concat(Secrets.files(state.settings), newFiles)
+                .distinct()
+                .toList());
+        if (newer != null) {
+            fileProblems = apply(newer.live(), startup.pending(newer.startup()));
+        }
+        boolean taken = newer != null && fileProblems.isEmpty();
+        refused = taken ? null : newer;
+        List<String> problems = new ArrayList<>(fileProblems);
+        if (!taken) {
+            problems.addAll(apply(state.settings, state.pending));
+        }
+        problems.forEach(problem -> LOG.error("The reload failed, and the old rules stay in force: {}", problem));
+        state.secrets
+                .problems()
+                .forEach(problem -> LOG.error("The old certificates and token stay in use: {}", problem));
+        problems.addAll(state.secrets.problems());
+        state = new State(
+                state.settings,
+                state.secrets,
+                state.pending,
+                problems.stream().distinct().toList());
+        onOutcome.accept(problems.isEmpty());
+        if (taken) {
+            LOG.info("Reloaded the configuration.");
+            tests = requireNonNull(newer).tests();
+            announceRules();
+            Announcement.pending(state.pending);
+        } else if (problems.isEmpty()) {
             LOG.info("Reloaded the certificates and the token. New connections use them.");
+        }
+    }
+
+    /** Returns why the settings could not be put in force, or nothing. */
+    private List<String> apply(LiveSettings settings, List<StartupSettings.Pending> pending) {
+        try {
+            Secrets secrets = state.secrets.reload(settings);
+            applier.apply(settings, secrets);
+            state = new State(settings, secrets, pending, state.problems);
+            Logging.apply(settings.logLevel(), settings.logFormat());
+            return List.of();
         } catch (ConfigException e) {
-            LOG.error("The old certificates and token stay in use: {}", e.getMessage());
+            return e.problems();
+        } catch (IOException e) {
+            return List.of(String.valueOf(e.getMessage()));
+        } catch (RuntimeException e) {
+            LOG.error("A reload failed unexpectedly.", e);
+            return List.of("internal error; see the proxy's log");
         }
     }
 }

@@ -155,8 +155,8 @@ function draw(overview) {
     [element("strong", {}, rule.name), element("small", {}, rule.action)],
     number(rule.matched), bytes(rule.suppressed_bytes), bytes(rule.suppressible_bytes),
   )), "There are no rules, so notices are only counted.");
-  fill("#sessions", overview.sessions.map((group) =>
-    row(`${group.user}@${group.database}`, group.application, number(group.count))), "Nobody is connected.");
+  fill("#sessions", overview.sessions.map((each) =>
+    row(`${each.user}@${each.database}`, each.application, number(each.notices))), "Nobody is connected.");
 }
 
 async function get(path) {
@@ -173,9 +173,10 @@ function trouble(sentence) {
 
 async function refresh() {
   try {
-    const [overview, offenders] = await Promise.all([get("api/overview"), get("api/offenders?limit=25")]);
+    const [overview, offenders, open] = await Promise.all(["api/overview", "api/offenders?limit=25", "api/sessions?limit=20"].map(get));
     report = offenders;
-    draw(overview);
+    const { replica, in_force: { routes: [route] } } = overview.replicas[0];
+    draw({ ...replica, ...route, ...overview.traffic, sessions: open.sessions });
     $("#board").hidden = false;
     trouble("");
   } catch (error) {

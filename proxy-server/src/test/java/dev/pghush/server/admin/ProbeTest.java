@@ -10,7 +10,6 @@ import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.ProxyServer;
 import dev.pghush.core.transport.ProxySettings;
 import dev.pghush.core.transport.Transport;
-import io.netty.handler.codec.http.QueryStringDecoder;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -32,13 +31,11 @@ class ProbeTest {
                 ProxyServer proxy =
                         new ProxyServer(settings(upstream.getLocalPort()), blocking, new Books(), nanos -> {});
                 Socket client = new Socket(InetAddress.getLoopbackAddress(), ((Address.Tcp) proxy.address()).port())) {
-            Routes routes = new Routes(null, null, null, null, () -> true, proxy::ping);
-            QueryStringDecoder livez = new QueryStringDecoder("/livez");
             client.getOutputStream().write(new byte[] {0, 0, 0, 9, 0, 3, 0, 0, 0});
             stuck.get(10, SECONDS);
-            assertThat(routes.reply(livez).get().status().code()).isEqualTo(503);
+            assertThat(Endpoints.alive(proxy.ping()).get().status().code()).isEqualTo(503);
             release.complete(null);
-            assertThat(routes.reply(livez).get().status().code()).isEqualTo(200);
+            assertThat(Endpoints.alive(proxy.ping()).get().status().code()).isEqualTo(200);
         }
     }
 

@@ -40,9 +40,9 @@ class ConfigEditTest {
         String before = content.replace('~', '\n');
         Path file = Files.writeString(folder.resolve("c"), before);
         ConfigEdit edit = ConfigEdit.of(file);
-        assertThat(edit.addRules(NEW)).hasSize(1);
-        assertThat(edit.addRules(NEW)).isEmpty();
-        assertThat(edit.addMutes(List.of(new ConfigEdit.Entry("", "{ name = \"m\" }"))))
+        assertThat(edit.addRules("default", NEW)).hasSize(1);
+        assertThat(edit.addRules("default", NEW)).isEmpty();
+        assertThat(edit.addMutes("default", List.of(new ConfigEdit.Entry("", "{ name = \"m\" }"))))
                 .hasSize(1);
         edit.save();
 
@@ -62,7 +62,7 @@ class ConfigEditTest {
         Files.setPosixFilePermissions(real, PosixFilePermissions.fromString("rw-r-----"));
         Path link = Files.createSymbolicLink(folder.resolve("link"), real);
         ConfigEdit edit = ConfigEdit.of(link);
-        edit.addRules(NEW);
+        edit.addRules("default", NEW);
         edit.save();
         assertThat(Files.readString(real, UTF_16LE))
                 .startsWith("\ufeff# größe\r\n")

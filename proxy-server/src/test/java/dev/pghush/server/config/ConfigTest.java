@@ -160,8 +160,9 @@ class ConfigTest {
         Settings settings = load("""
                 pghush { listen.address = [::1]:7000, auth.passwordless-clients = [::1/128, 10.0.0.0/8]
                   rules += { name = a, action = drop, match { sqlstate = [42*, "01000"], user = etl_* } } }""".getBytes(UTF_8));
-        assertThat(settings.listen().address()).isEqualTo(new Address.Tcp("::1", 7000));
-        assertThat(settings.passwordless()).containsExactly(Cidr.parse("::1"), Cidr.parse("10.0.0.0/8"));
+        assertThat(settings.live().routes().get(0).listen().address()).isEqualTo(new Address.Tcp("::1", 7000));
+        assertThat(settings.live().routes().get(0).passwordless())
+                .containsExactly(Cidr.parse("::1"), Cidr.parse("10.0.0.0/8"));
         assertThat(settings.rules().rules().get(0).match()).hasToString("user = etl_*, sqlstate = [42*, 01000]");
     }
 
@@ -180,11 +181,11 @@ class ConfigTest {
                 "a, b*");
         Settings settings = new ConfigSource(file, environment, Map.of("listen.address", "6")).load();
         assertThat(List.of(
-                        settings.listen().address(),
-                        settings.upstream().address(),
-                        settings.admin().address()))
+                        settings.live().routes().get(0).listen().address(),
+                        settings.live().routes().get(0).upstream().address(),
+                        settings.startup().admin()))
                 .hasToString("[127.0.0.1:6, 127.0.0.1:5, 127.0.0.1:3]");
-        assertThat(settings.skipFunctions()).containsExactly(new Glob("a"), new Glob("b*"));
+        assertThat(settings.startup().skipFunctions()).containsExactly(new Glob("a"), new Glob("b*"));
     }
 
     @ParameterizedTest
@@ -193,6 +194,9 @@ class ConfigTest {
             throws Exception {
         String tls = certificate ? "listen.tls { certificate = c, key = k }" : "";
         assertThat(load(("pghush { upstream.address = " + upstream + "\n" + tls + " }").getBytes(UTF_8))
+                        .live()
+                        .routes()
+                        .get(0)
                         .upstream()
                         .mode())
                 .isEqualTo(mode);

@@ -1,7 +1,7 @@
 package dev.pghush.core.internal.memory;
 
 /**
- * How many bytes of the heap each part beside the sessions may fill. Together they are about a quarter of it, so all
+ * How many bytes of the heap each part beside the sessions may fill. Together they are about a third of it, so all
  * can be full at once. A limit in the settings holds as well, and in a large heap it is the one that is met first.
  */
 public final class HeapShares {
@@ -12,6 +12,12 @@ public final class HeapShares {
 
     /** Attribution's tables on all event loops. */
     public static final long ATTRIBUTION = 4 * PERCENT;
+
+    /** The bursts of notices that are under way on all event loops, and the latest floods. */
+    public static final long FLOODS = 2 * PERCENT;
+
+    /** The snapshots of the replicas, while they are merged. */
+    public static final long PEERS = 3 * PERCENT;
 
     /** The tables of keys of all rules. */
     public static final long KEYS = 3 * PERCENT;

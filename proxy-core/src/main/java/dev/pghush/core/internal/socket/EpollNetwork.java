@@ -34,11 +34,14 @@ record EpollNetwork(Duration silence) implements Network {
     private static final int UNSENT_IN_SYSTEM = 2 * Budget.MAX_READ;
 
     @Override
-    public Listener listen(SocketAddress address) throws IOException {
+    public Listener listen(SocketAddress address, boolean shared) throws IOException {
         // Accepted sockets inherit the options.
         LinuxSocket socket = open(address);
         try {
             socket.setReuseAddress(true);
+            if (shared && address instanceof InetSocketAddress) {
+                socket.setReusePort(true);
+            }
             socket.bind(forNetty(address));
             socket.listen(NetUtil.SOMAXCONN);
             return new EpollListener(socket, address instanceof InetSocketAddress);
@@ -104,6 +107,13 @@ record EpollNetwork(Duration silence) implements Network {
             InetAddress peer =
                     tcp ? NativeInetAddress.address(accepted, 1, accepted[0]).getAddress() : null;
             return new EpollSocket(LinuxSocket.newSocket(descriptor), peer, silence);
+        }
+
+        @Override
+        public void turnAway() throws IOException {
+            if (tcp) {
+                SharedPort.turnAway(socket);
+            }
         }
 
         @Override

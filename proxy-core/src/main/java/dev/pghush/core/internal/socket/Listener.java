@@ -20,6 +20,9 @@ public interface Listener {
     /** The TCP port. A Unix socket has none. */
     int port();
 
+    /** Leaves new connections to the other listeners of a shared port, as far as the system can. */
+    default void turnAway() throws IOException {}
+
     /** Stops listening. */
     void close();
 }

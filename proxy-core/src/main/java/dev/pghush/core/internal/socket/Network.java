@@ -22,8 +22,8 @@ public interface Network {
         return new NioNetwork();
     }
 
-    /** Binds an address. */
-    Listener listen(SocketAddress address) throws IOException;
+    /** Binds an address. If it is {@code shared}, another process of this user may bind it too. */
+    Listener listen(SocketAddress address, boolean shared) throws IOException;
 
     /** Begins to connect. */
     Socket connect(SocketAddress address) throws IOException;

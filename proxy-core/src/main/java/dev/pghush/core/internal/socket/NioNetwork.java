@@ -16,14 +16,17 @@ import org.jspecify.annotations.Nullable;
 /** The JDK's sockets, which work everywhere. */
 final class NioNetwork implements Network {
     @Override
-    public Listener listen(SocketAddress address) throws IOException {
+    public Listener listen(SocketAddress address, boolean shared) throws IOException {
         ServerSocketChannel channel = address instanceof InetSocketAddress
                 ? ServerSocketChannel.open()
                 : ServerSocketChannel.open(StandardProtocolFamily.UNIX);
         try {
+            if (shared && address instanceof InetSocketAddress) {
+                channel.setOption(StandardSocketOptions.SO_REUSEPORT, true);
+            }
             channel.bind(address, NetUtil.SOMAXCONN).configureBlocking(false);
             return new NioListener(channel);
-        } catch (IOException | UnsupportedAddressTypeException e) {
+        } catch (IOException | UnsupportedAddressTypeException | UnsupportedOperationException e) {
             channel.close();
             throw new IOException(e);
         }

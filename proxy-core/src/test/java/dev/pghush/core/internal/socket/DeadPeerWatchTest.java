@@ -56,7 +56,7 @@ class DeadPeerWatchTest {
     }
 
     private void connect() throws IOException {
-        Listener listener = loop.network().listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        Listener listener = loop.network().listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), false);
         peer.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), listener.port()));
         Socket accepted = listener.accept();
         while (accepted == null) {

@@ -1,4 +1,4 @@
-package dev.pghush.server.admin;
+package dev.pghush.server.api;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +16,7 @@ import dev.pghush.rules.attribution.Offender;
 import dev.pghush.rules.match.Subject;
 import dev.pghush.server.config.ConfigSource;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -89,7 +90,8 @@ class SuggestionsTest {
                         .mapToLong(Example::wireBytes)
                         .sum());
 
-        String rule = new Suggestions(offenders).rule(first);
+        List<Tally> tallies = Tally.of(offenders, Moment.now(), Duration.ZERO);
+        String rule = new Suggestions(tallies).rule(tallies.get(0).site());
         assertThat(rule).doesNotContain("zq");
         Predicate<Subject> matches = new ConfigSource(null, Map.of("PGHUSH_RULES", "[" + rule + "]"), Map.of())
                 .load()

@@ -1,0 +1,59 @@
+package dev.pghush.rules;
+
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.match.Subject;
+import dev.pghush.rules.text.TextPattern;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The engines of one process, one for each route. They divide one share of the heap, and have one subject on each thread. */
+final class Engines {
+    /** How many keys each rule may keep state for, if the heap has room for them. */
+    final int keys;
+
+    @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engines.
+    final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
+
+    final SuppressedLog log = new SuppressedLog(subjects);
+
+    private final List<LiveRules> inForce = new ArrayList<>();
+
+    Engines(int keys) {
+        this.keys = keys;
+    }
+
+    /** Moves the memory of some rules to others. Either may be missing, for an engine that comes or goes. */
+    synchronized void replace(@Nullable LiveRules older, @Nullable LiveRules newer) {
+        inForce.remove(older);
+        if (newer != null) {
+            inForce.add(newer);
+        }
+        // Routes that inherit their rules have the very same patterns.
+        Set<TextPattern> patterns = inForce.stream()
+                .flatMap(rules -> rules.set.patterns().stream())
+                .collect(toCollection(LinkedHashSet::new));
+        Set<KeyTable> tables =
+                inForce.stream().flatMap(rules -> rules.tables().stream()).collect(toSet());
+        if (older != null) {
+            older.set.patterns().stream()
+                    .filter(pattern -> !patterns.contains(pattern))
+                    .forEach(pattern -> pattern.keep(false));
+            older.tables().stream().filter(table -> !tables.contains(table)).forEach(table -> table.resize(0));
+        }
+        // Each table gets an equal part of the share for keys, and the first patterns that fit theirs stay compiled.
+        tables.forEach(table -> table.resize(HeapShares.fit(HeapShares.KEYS / tables.size(), table.keyBytes(), keys)));
+        long room = HeapShares.PATTERNS;
+        for (TextPattern pattern : patterns) {
+            boolean fits = pattern.programBytes() <= room;
+            pattern.keep(fits);
+            room -= fits ? pattern.programBytes() : 0;
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.pghush.rules.internal.flood;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.pghush.core.policy.Suppression;
+import dev.pghush.core.policy.Verdict;
+
+/**
+ * The notices that one site has sent one session without a pause. Its own thread adds to it. Once it is a flood, another
+ * thread reads it without a lock, a moment late.
+ */
+public final class Burst {
+    /** A pause of this length ends a burst. */
+    static final long PAUSE = SECONDS.toNanos(5);
+
+    // A flood is a loop, or a line that is not in one and has cost a lot all the same.
+    private static final int LOOP_NOTICES = 100;
+    private static final int NOTICES_A_STATEMENT = 10;
+    private static final int COSTLY_NOTICES = 10;
+    private static final long COSTLY_BYTES = 1_000_000;
+
+    long key;
+    long start;
+    long last;
+    long notices;
+    long bytes;
+    long suppressedBytes;
+    long suppressibleBytes;
+    String rule = "";
+
+    /** Whether {@link Floods} has been told of it. From then on the object is not used for another burst. */
+    boolean known;
+
+    /** What the site sent the session in its earlier bursts. */
+    private long earlierBytes;
+
+    private long statements;
+    private long latestStatement;
+
+    Burst() {}
+
+    /** Whether so many notices, from so many statements, are a flood. */
+    public static boolean isFlood(long notices, long statements, long bytes) {
+        return (notices >= LOOP_NOTICES && notices >= NOTICES_A_STATEMENT * statements)
+                || (notices >= COSTLY_NOTICES && bytes >= COSTLY_BYTES);
+    }
+
+    /** Adds a notice of a statement, and returns whether the burst has become a flood with it. */
+    public boolean add(int size, Verdict verdict, int suppressed, int suppressible, long statement, long now) {
+        statements += notices == 0 || statement != latestStatement ? 1 : 0;
+        latestStatement = statement;
+        last = now;
+        notices++;
+        bytes += size;
+        suppressedBytes += suppressed;
+        suppressibleBytes += suppressible;
+        Suppression suppression = verdict.suppression();
+        String by = suppression != null ? suppression.rule() : verdict.suppressibleBy();
+        if (by != null) {
+            rule = by;
+        }
+        if (known || !isFlood(notices, statements, bytes)) {
+            return false;
+        }
+        known = true;
+        return true;
+    }
+
+    /** What the site has sent the session, in this burst and in those before it that the table remembers. */
+    public long allBytes() {
+        return earlierBytes + bytes;
+    }
+
+    void begin(long newKey, long before, long now) {
+        earlierBytes = before;
+        key = newKey;
+        start = last = now;
+        notices = bytes = suppressedBytes = suppressibleBytes = statements = 0;
+        rule = "";
+    }
+}

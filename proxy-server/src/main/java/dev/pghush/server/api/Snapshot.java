@@ -1,0 +1,43 @@
+package dev.pghush.server.api;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * All that one replica knows at one moment. A part that was not asked for is empty. A later release may add members, but
+ * must give one a new name if it changes its meaning.
+ *
+ * @param tallies the largest first
+ * @param unlistedBytes the most that a tally which is not among them can have
+ */
+public record Snapshot(
+        Replica replica,
+        InForce inForce,
+        List<Tally> tallies,
+        long unlistedBytes,
+        List<Session> sessions,
+        List<Flood> floods) {
+    /** What can be asked for. */
+    public enum Part {
+        CONFIGURATION,
+        OFFENDERS,
+        SESSIONS,
+        FLOODS
+    }
+
+    /** The snapshot with only some parts, and with the first so many rows of each. */
+    public Snapshot only(Set<Part> parts, int rows) {
+        return new Snapshot(
+                replica,
+                parts.contains(Part.CONFIGURATION) ? inForce.withFirstRules(rows) : InForce.UNASKED,
+                first(tallies, parts.contains(Part.OFFENDERS) ? rows : 0),
+                unlistedBytes
+                        + (tallies.size() > rows ? tallies.get(rows).counts().bytes() : 0),
+                first(sessions, parts.contains(Part.SESSIONS) ? rows : 0),
+                first(floods, parts.contains(Part.FLOODS) ? rows : 0));
+    }
+
+    private static <T> List<T> first(List<T> all, int most) {
+        return all.subList(0, Math.min(all.size(), most));
+    }
+}

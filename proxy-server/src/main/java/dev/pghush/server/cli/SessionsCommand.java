@@ -1,0 +1,79 @@
+package dev.pghush.server.cli;
+
+import dev.pghush.core.count.Figures;
+import dev.pghush.server.api.Fleet;
+import dev.pghush.server.api.Json;
+import dev.pghush.server.api.Session;
+import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.log.Printable;
+import java.io.IOException;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "sessions", description = "Show the open sessions, the noisiest first.")
+final class SessionsCommand extends AdminCommand {
+    private static final int MAX_LIMIT = 1000;
+
+    @Option(names = "--json", description = "Print JSON.")
+    boolean json;
+
+    @Option(names = "--limit", paramLabel = "N", description = "How many sessions (default: ${DEFAULT-VALUE}).")
+    int limit = MAX_LIMIT;
+
+    @Override
+    public Integer call() throws IOException {
+        if (limit < 1 || limit > MAX_LIMIT) {
+            throw wrongUsage("--limit is a whole number from 1 to " + MAX_LIMIT);
+        }
+        Fleet.Sessions open = fleet(Snapshot.Part.SESSIONS).sessions(limit);
+        if (json) {
+            err().print(leftOut(open.missing()));
+            out().println(Json.text(open));
+        } else {
+            int more = open.total() - open.sessions().size();
+            out().print(leftOut(open.missing())
+                    + (open.sessions().isEmpty() ? "No session is open.\n" : table(open))
+                    + (more > 0 ? "... and " + Figures.counted(more, "quieter session") + "\n" : ""));
+        }
+        return 0;
+    }
+
+    private static String table(Fleet.Sessions open) {
+        Table table = new Table(
+                "rllllrrrrl",
+                "PID",
+                "CLIENT",
+                "ROUTE",
+                "SESSION",
+                "STATE",
+                "NOTICES",
+                "BYTES",
+                "CUT",
+                "NOW",
+                "LOUDEST SITE");
+        for (Session session : open.sessions()) {
+            table.row(Stream.of(
+                            session.pid() == 0 ? "-" : String.valueOf(session.pid()),
+                            session.client(),
+                            session.route(),
+                            who(session.user(), session.database(), session.application()),
+                            session.state(),
+                            String.valueOf(session.notices()),
+                            Figures.bytes(session.bytes()),
+                            TopTable.percent(session.suppressedBytes(), session.bytes()),
+                            Figures.bytes(session.recentBytesPerSecond()) + "/s",
+                            session.site().isEmpty() ? "-" : session.site())
+                    .map(Printable::of)
+                    .toArray(String[]::new));
+            String remark = (open.replicas().size() > 1
+                            ? "via " + session.replica() + (session.statement().isEmpty() ? "" : ": ")
+                            : "")
+                    + session.statement();
+            if (!remark.isEmpty()) {
+                table.remark(Printable.of(remark));
+            }
+        }
+        return table.toString();
+    }
+}

@@ -1,0 +1,214 @@
+package dev.pghush.server.run;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+
+import dev.pghush.core.count.Count;
+import dev.pghush.core.count.Measure;
+import dev.pghush.core.count.Series;
+import dev.pghush.core.internal.SessionStatus;
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.transport.Address;
+import dev.pghush.core.transport.ProxyRuntime;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.syntax.Words;
+import dev.pghush.server.admin.Local;
+import dev.pghush.server.api.InForce;
+import dev.pghush.server.api.Moment;
+import dev.pghush.server.api.Replica;
+import dev.pghush.server.api.Session;
+import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.api.Snapshot.Part;
+import dev.pghush.server.api.Tally;
+import dev.pghush.server.api.Traffic;
+import dev.pghush.server.config.Addresses;
+import dev.pghush.server.config.RouteSettings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.ToLongFunction;
+
+/** Takes this process's snapshots. */
+final class Reporter implements Local {
+    /** A session with the start of its statement, as read and as shown. */
+    private static final int SESSION_BYTES = 1024;
+
+    private static final int MAX_SESSIONS = 1000;
+    private static final int MAX_MATCH = 300;
+    private static final int STUCK_SECONDS = 2;
+
+    private final String id =
+            new Random().ints(16, 'a', 'z' + 1).mapToObj(Character::toString).collect(joining());
+    private final Moment started = Moment.now();
+    private final Reloader reloader;
+    private final ProxyRuntime runtime;
+    private final Routes routes;
+    private final Attribution attribution;
+    final FloodLog floods;
+
+    private volatile String name = host();
+    private volatile boolean ready = true;
+
+    Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, Attribution attribution) {
+        this.reloader = reloader;
+        this.runtime = runtime;
+        this.routes = routes;
+        this.attribution = attribution;
+        floods = new FloodLog(attribution.floods(), () -> name, started.nanos());
+    }
+
+    void answersAt(Address.Tcp admin) {
+        name = (admin.local() || !admin.equals(Addresses.reachable(admin))
+                        ? new Address.Tcp(host(), admin.port())
+                        : admin)
+                .toString();
+    }
+
+    void shuttingDown() {
+        ready = false;
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public List<Address.Tcp> peers() {
+        return reloader.state().settings().peers().stream()
+                .map(Addresses::reachable)
+                .toList();
+    }
+
+    @Override
+    public boolean ready() {
+        return ready;
+    }
+
+    @Override
+    public CompletableFuture<Void> ping() {
+        return runtime.ping();
+    }
+
+    @Override
+    public CompletableFuture<Snapshot> snapshot(Set<Part> parts, Executor executor) {
+        CompletableFuture<List<SessionStatus>> sessions = parts.contains(Part.SESSIONS)
+                ? runtime.noisiestSessions(HeapShares.fit(HeapShares.REPLIES, SESSION_BYTES, MAX_SESSIONS))
+                        .orTimeout(STUCK_SECONDS, SECONDS)
+                : CompletableFuture.completedFuture(List.of());
+        return sessions.thenApplyAsync(open -> snapshot(parts, open), executor);
+    }
+
+    private Snapshot snapshot(Set<Part> parts, List<SessionStatus> sessions) {
+        Moment now = Moment.now();
+        Duration uptime = Duration.ofNanos(now.nanos() - started.nanos());
+        Reloader.State state = reloader.state();
+        // The tallies are read before the totals, so that no site seems larger than the whole.
+        List<Tally> tallies =
+                parts.contains(Part.OFFENDERS) ? Tally.of(attribution.offenders(now.nanos()), now, uptime) : List.of();
+        boolean detailed = parts.contains(Part.CONFIGURATION);
+        List<InForce.Route> inForce =
+                routes.all().stream().map(route -> route(route, detailed)).toList();
+        Replica replica = new Replica(
+                id,
+                name,
+                Pghush.version(),
+                started.instantOf(started.nanos()).toString(),
+                uptime.toMillis(),
+                inForce.stream().allMatch(route -> route.mode().equals("observe")) ? "observe" : "enforce",
+                reloader.startup().attribution(),
+                state.settings().costPerGb(),
+                !ready,
+                runtime.sessions(),
+                runtime.sessionLimit(),
+                inForce.stream().map(InForce.Route::traffic).reduce(routes.ofEndedRoutes(), Traffic::plus));
+        return new Snapshot(
+                replica,
+                detailed ? new InForce(inForce, state.pending(), state.problems()) : InForce.UNASKED,
+                tallies,
+                attribution.unlistedBytes(),
+                sessions.stream().map(each -> Session.of(each, now, name)).toList(),
+                parts.contains(Part.FLOODS) ? floods.latest(now) : List.of());
+    }
+
+    private InForce.Route route(ServedRoute route, boolean withRules) {
+        Map<Series, Count> totals = route.books.totals();
+        RuleSet set = route.engine.rules();
+        Optional<RouteSettings> settings = route.settings();
+        return new InForce.Route(
+                route.name,
+                runtime.address(route.name).map(Address::toString).orElse(""),
+                settings.map(each -> each.upstream().address().toString()).orElse(""),
+                runtime.upstreamFailure(route.name),
+                Words.of(set.mode()),
+                settings.map(RouteSettings::modeSetBy).orElse(""),
+                runtime.sessions(route.name),
+                Traffic.of(totals),
+                set.rules().size(),
+                withRules ? rules(set, totals) : List.of(),
+                withRules
+                        ? set.mutes().stream()
+                                .map(mute -> new InForce.Mute(
+                                        mute.name(),
+                                        mute.match().terms().isEmpty()
+                                                ? "every session"
+                                                : mute.match().toString(),
+                                        mute.level().label()))
+                                .toList()
+                        : List.of());
+    }
+
+    private static List<InForce.Rule> rules(RuleSet set, Map<Series, Count> totals) {
+        Map<String, Long> matched = byRule(totals, Measure.RULE_MATCHES, Count::events);
+        Map<String, Long> suppressed = byRule(totals, Measure.SUPPRESSED, Count::bytes);
+        Map<String, Long> suppressible = byRule(totals, Measure.SUPPRESSIBLE, Count::bytes);
+        return set.rules().stream()
+                .map(rule -> new InForce.Rule(
+                        rule.name(),
+                        shortened(rule.match().toString()),
+                        rule.action().toString(),
+                        Words.of(rule.mode()),
+                        matched.getOrDefault(rule.name(), 0L),
+                        suppressed.getOrDefault(rule.name(), 0L),
+                        suppressible.getOrDefault(rule.name(), 0L)))
+                .toList();
+    }
+
+    private static String shortened(String match) {
+        return match.length() > MAX_MATCH ? match.substring(0, MAX_MATCH) + " [...]" : match;
+    }
+
+    private static Map<String, Long> byRule(Map<Series, Count> totals, Measure measure, ToLongFunction<Count> value) {
+        Map<String, Long> sums = new HashMap<>();
+        totals.forEach((series, count) -> {
+            if (series.measure() == measure) {
+                sums.merge(series.label("rule"), value.applyAsLong(count), Long::sum);
+            }
+        });
+        return sums;
+    }
+
+    /** The machine's name. Java's own way to it asks DNS, which can hold up the start. */
+    private static String host() {
+        try {
+            return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+        } catch (IOException notLinux) {
+            return System.getenv().getOrDefault("HOSTNAME", "localhost");
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package dev.pghush.server.run;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.Figures;
+import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.memory.Room;
+import dev.pghush.core.session.CloseReason;
+import dev.pghush.core.transport.ProxyRuntime;
+import dev.pghush.rules.Mode;
+import dev.pghush.rules.RuleEngine;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.Watcher;
+import dev.pghush.server.admin.AdminServer;
+import dev.pghush.server.api.Traffic;
+import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.fleet.AdminClient;
+import dev.pghush.server.fleet.Tails;
+import dev.pghush.server.metrics.Metrics;
+import dev.pghush.server.metrics.RouteFigures;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The routes of the process: it adds, changes and removes them as the settings say. */
+final class Routes {
+    private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
+
+    /** Descriptors for what is opened later: event loops, libraries, watched files and name lookups. */
+    private static final int SPARE_DESCRIPTORS = 32;
+
+    private final ProxyRuntime runtime;
+    private final Metrics metrics;
+    private final Function<Books, List<Watcher>> watchers;
+    private final long descriptors = freeDescriptors() - AdminServer.MAX_SOCKETS - SPARE_DESCRIPTORS;
+    private final Room series = new Room(HeapShares.SERIES);
+
+    /** It judges nothing. Each route's engine is its sibling, so that all share one part of the heap. */
+    private final RuleEngine eldest;
+
+    /** Those in force in the file's order, and then those that were removed and still have sessions. */
+    private volatile List<ServedRoute> all = List.of();
+
+    private volatile Traffic ofEndedRoutes = Traffic.NONE;
+
+    /** {@code watchers} gives those of a route with these books. */
+    Routes(ProxyRuntime runtime, Metrics metrics, int keys, Function<Books, List<Watcher>> watchers) {
+        this.runtime = runtime;
+        this.metrics = metrics;
+        this.watchers = watchers;
+        eldest = new RuleEngine(
+                new RuleSet(List.of(), List.of(), Mode.OBSERVE, false, Duration.ZERO),
+                keys,
+                new Books(series),
+                List.of());
+        metrics.show(() -> all.stream()
+                .map(route ->
+                        new RouteFigures(route.label(), route.books, runtime.sessions(route.name), route.expiries()))
+                .toList());
+    }
+
+    List<ServedRoute> all() {
+        return all;
+    }
+
+    /** The bytes of the routes that are no more. */
+    Traffic ofEndedRoutes() {
+        return ofEndedRoutes;
+    }
+
+    /**
+     * Puts settings in force.
+     *
+     * @throws IOException with a sentence, if an address cannot be had; nothing has changed then
+     */
+    synchronized void apply(LiveSettings settings, Secrets secrets) throws IOException {
+        Map<ServedRoute, ServedRoute.Change> changes = new LinkedHashMap<>();
+        for (RouteSettings wanted : settings.routes()) {
+            ServedRoute route = all.stream()
+                    .filter(each -> each.name.equals(wanted.name()))
+                    .findFirst()
+                    .orElseGet(() -> create(wanted));
+            changes.put(route, route.change(wanted, secrets, settings.handshakeTimeout(), metrics));
+        }
+        boolean starting = all.isEmpty();
+        if (starting) {
+            limit(settings);
+        }
+        try {
+            runtime.serve(changes.values().stream().map(change -> change.plan).toList());
+        } catch (IOException e) {
+            changes.keySet().stream().filter(route -> !all.contains(route)).forEach(ServedRoute::release);
+            throw e;
+        }
+        limit(settings);
+        List<ServedRoute> moved = new ArrayList<>();
+        changes.forEach((route, change) -> {
+            if (change.commit(settings.routed())) {
+                moved.add(route);
+            }
+        });
+        List<ServedRoute> removed =
+                all.stream().filter(route -> !changes.containsKey(route)).toList();
+        all = Stream.concat(changes.keySet().stream(), removed.stream()).toList();
+        metrics.timeConnects(changes.keySet().stream().map(ServedRoute::label).collect(toSet()));
+        if (!starting) {
+            moved.forEach(this::announce);
+        }
+        removed.stream().filter(route -> route.settings().isPresent()).forEach(route -> {
+            LOG.info(
+                    "The route {} is removed. It takes no new session, and has {} open.",
+                    route.name,
+                    Figures.counted(runtime.sessions(route.name), "session"));
+            route.remove();
+        });
+        tidy();
+    }
+
+    /** Logs where a route listens, and where it leads. */
+    void announce(ServedRoute route) {
+        route.settings()
+                .ifPresent(settings -> Announcement.route(
+                        settings,
+                        !route.label().isEmpty(),
+                        runtime.address(route.name).orElseThrow()));
+    }
+
+    /** Lets go of the removed routes whose sessions have ended. */
+    synchronized void tidy() {
+        runtime.tidy();
+        List<ServedRoute> ended = all.stream()
+                .filter(route -> route.settings().isEmpty() && !runtime.serves(route.name))
+                .toList();
+        for (ServedRoute route : ended) {
+            all = all.stream().filter(other -> !other.equals(route)).toList();
+            ofEndedRoutes = ofEndedRoutes.plus(Traffic.of(route.books.totals()));
+            route.release();
+        }
+    }
+
+    private void limit(LiveSettings settings) {
+        int forPeers = settings.peers().isEmpty() ? 0 : AdminClient.MAX_CALLS + Tails.MAX_STREAMS;
+        runtime.limit(settings.connections(), descriptors - settings.routes().size() - forPeers);
+    }
+
+    private ServedRoute create(RouteSettings route) {
+        Books books = new Books(series);
+        // These exist from the start, so that an alert on them has something to read.
+        Stream.of(CloseReason.values())
+                .forEach(reason -> books.ledger().count(Measure.SESSIONS_CLOSED, reason.label()));
+        books.ledger().count(Measure.UPSTREAM_FAILURES);
+        books.ledger().count(Measure.CANCELS);
+        return new ServedRoute(route.name(), books, eldest.sibling(route.rules(), books, watchers.apply(books)));
+    }
+
+    private static long freeDescriptors() {
+        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
+                ? unix.getMaxFileDescriptorCount() - unix.getOpenFileDescriptorCount()
+                : Integer.MAX_VALUE;
+    }
+}
