@@ -28,7 +28,8 @@ import picocli.CommandLine.Command;
             TailCommand.class,
             SessionsCommand.class,
             SuggestCommand.class,
-            DoctorCommand.class
+            DoctorCommand.class,
+            ExecCommand.class
         })
 public final class Main {
     private static final int FAILED = 1;
