@@ -47,6 +47,16 @@
       <version>2.23.0</version>
     </dependency>
     <dependency>
+      <groupId>de.siegmar</groupId>
+      <artifactId>fastcsv</artifactId>
+      <version>4.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.20.0</version>
+    </dependency>
+    <dependency>
       <!-- pgjdbc's annotations, without which javac warns. -->
       <groupId>org.checkerframework</groupId>
       <artifactId>checker-qual</artifactId>

@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -29,9 +30,14 @@ import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.SqlText;
 import dev.pghush.rules.text.Template;
 import dev.pghush.rules.text.TextPattern;
+import dev.pghush.server.analyze.Analysis;
+import dev.pghush.server.analyze.LogFiles;
+import dev.pghush.server.api.OffenderRow;
 import dev.pghush.server.config.Addresses;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.config.Settings;
+import dev.pghush.server.exec.Baseline;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -93,6 +99,42 @@ class ParserFuzzTest {
             assertThat(ProxyHeader.read(Unpooled.wrappedBuffer(input, 0, length - 1)))
                     .isNull();
         }
+    }
+
+    /** The first line is the {@code log_line_prefix} if it begins with a percent sign. */
+    @FuzzTest(maxDuration = "10m")
+    void serverLog(byte[] input) throws IOException, ConfigException {
+        String first = new String(input, UTF_8).lines().findFirst().orElse("");
+        Settings settings = new ConfigSource(null, Map.of(), Map.of()).load();
+        Analysis analysis = new Analysis(
+                settings, settings.live().routes().get(0), first.startsWith("%") ? first : null, ISO_8859_1);
+        Path file = Files.write(Files.createTempFile("pghush-", ".log"), input);
+        try {
+            analysis.read(new LogFiles(List.of(file.toString())), bytes -> {});
+        } catch (IOException refused) {
+            assertThat(refused).hasMessageContaining("packed, but not by gzip");
+        } finally {
+            Files.delete(file);
+        }
+        assertThat(analysis.notices().bytes())
+                .isBetween(analysis.remoteNotices().bytes(), analysis.logBytes());
+        assertThat(analysis.offenders().offenders().stream()
+                        .mapToLong(OffenderRow::notices)
+                        .sum())
+                .isEqualTo(analysis.notices().events());
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    void baseline(byte[] input) throws IOException {
+        String written;
+        try {
+            written = Baseline.parse(new String(input, UTF_8), "file").text();
+        } catch (IOException refused) {
+            assertThat(refused).hasMessageStartingWith("file");
+            return;
+        }
+        assertThat(Baseline.parse(written, "file").text().lines())
+                .containsExactlyInAnyOrderElementsOf(written.lines().toList());
     }
 
     @FuzzTest(maxDuration = "10m")

@@ -10,6 +10,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 
 /** A cluster of its own that trusts everyone on loopback, with dblink and the functions of schema.sql. */
@@ -73,6 +76,20 @@ public final class Postgres implements AutoCloseable {
     /** How long its log is, in bytes. */
     public long logBytes() throws SQLException {
         return Long.parseLong(sql("select size from pg_stat_file('server.log')"));
+    }
+
+    /** The bytes of a file in its data folder, from an offset on. Its log is {@code server.log}. */
+    public byte[] read(String file, long offset) throws SQLException {
+        try (Connection connection = Sql.connect(port());
+                PreparedStatement query = connection.prepareStatement(
+                        "select pg_read_binary_file(name, start, size - start) from (values (?, ?)) as v(name, start), pg_stat_file(name)")) {
+            query.setString(1, file);
+            query.setLong(2, offset);
+            try (ResultSet result = query.executeQuery()) {
+                result.next();
+                return result.getBytes(1);
+            }
+        }
     }
 
     /** A connection string with which the server itself reaches a loopback port of this machine. */

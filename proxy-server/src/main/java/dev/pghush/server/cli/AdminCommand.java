@@ -98,6 +98,7 @@ abstract class AdminCommand extends Subcommand {
 
     /** A session's user, database and application. */
     static String who(String user, String database, String application) {
-        return user + "@" + database + (application.isEmpty() ? "" : " (" + application + ")");
+        return (user.isEmpty() && database.isEmpty() ? "unknown user" : user + "@" + database)
+                + (application.isEmpty() ? "" : " (" + application + ")");
     }
 }

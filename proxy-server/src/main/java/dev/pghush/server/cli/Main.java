@@ -29,6 +29,7 @@ import picocli.CommandLine.Command;
             SessionsCommand.class,
             SuggestCommand.class,
             DoctorCommand.class,
+            AnalyzeCommand.class,
             ExecCommand.class
         })
 public final class Main {

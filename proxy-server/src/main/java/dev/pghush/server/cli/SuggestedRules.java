@@ -120,11 +120,12 @@ final class SuggestedRules {
         if (!mutable || !LINKS.containsAll(site.values(OffenderRow::application))) {
             return Stream.empty();
         }
-        String match = "application = %s, user = %s, database = %s"
-                .formatted(
-                        list(site.values(OffenderRow::application)),
-                        list(site.values(OffenderRow::user)),
-                        list(site.values(OffenderRow::database)));
+        String match = "application = " + list(site.values(OffenderRow::application));
+        // A caller's log does not say whose sessions its links are.
+        if (!site.largest().user().isEmpty()) {
+            match += ", user = %s, database = %s"
+                    .formatted(list(site.values(OffenderRow::user)), list(site.values(OffenderRow::database)));
+        }
         return Stream.of(new ConfigEdit.Entry(
                 "Only links hear " + site.place() + ". The server makes them no notices at all, so none are counted.",
                 "{ name = \"hush-links-%08x\", match { %s }, level = warning }".formatted(match.hashCode(), match)));

@@ -8,6 +8,7 @@ import dev.pghush.server.log.Printable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 
 /** The largest sites of a report, as text. */
 final class TopTable {
@@ -15,6 +16,11 @@ final class TopTable {
 
     /** The table of at most so many sites. */
     static String of(Offenders report, int limit) {
+        return of(report, limit, "NOW", site -> Figures.bytes(site.sum(OffenderRow::recentBytesPerSecond)) + "/s");
+    }
+
+    /** The same with another column in the place of the present rate, for notices that lie in the past. */
+    static String of(Offenders report, int limit, String heading, Function<SiteRows, String> cell) {
         boolean observing = report.mode().equals("observe");
         Table table = new Table(
                 "lrrrrrrr",
@@ -23,7 +29,7 @@ final class TopTable {
                 "BYTES",
                 "SHARE",
                 observing ? "WOULD CUT" : "CUT",
-                "NOW",
+                heading,
                 "GB/MONTH*",
                 "COST*");
         for (SiteRows site : SiteRows.of(report).stream().limit(limit).toList()) {
@@ -34,7 +40,7 @@ final class TopTable {
                     Figures.bytes(bytes),
                     percent(bytes, report.upstreamBytes()),
                     percent(site.sum(observing ? OffenderRow::suppressibleBytes : OffenderRow::suppressedBytes), bytes),
-                    Figures.bytes(site.sum(OffenderRow::recentBytesPerSecond)) + "/s",
+                    cell.apply(site),
                     String.format(Locale.ROOT, "%.1f", site.realSum(OffenderRow::projectedMonthlyGb)),
                     String.format(Locale.ROOT, "%.2f", site.realSum(OffenderRow::projectedMonthlyCost)));
             remarks(site).forEach(remark -> table.remark(Printable.of(remark)));

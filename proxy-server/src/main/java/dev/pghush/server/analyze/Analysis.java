@@ -1,0 +1,154 @@
+package dev.pghush.server.analyze;
+
+import dev.pghush.core.count.Count;
+import dev.pghush.rules.Mode;
+import dev.pghush.server.api.Moment;
+import dev.pghush.server.api.Offenders;
+import dev.pghush.server.api.Site;
+import dev.pghush.server.api.Tally;
+import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.config.Settings;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads logs once, and then tells what was in them. */
+public final class Analysis {
+    /** A file with no time in so many of its first bytes is taken to have none. */
+    private static final int SEARCHED_BYTES = 4 << 20;
+
+    private final double costPerGb;
+    private final @Nullable String prefix;
+    private final Charset otherEncoding;
+    private final ReadCounts counts = new ReadCounts();
+    private final Replay replay;
+
+    /**
+     * Prepares an analysis.
+     *
+     * @param route whose rules are tried
+     * @param prefix the server's {@code log_line_prefix}, or null to find it
+     * @param otherEncoding reads the lines that are not UTF-8
+     */
+    public Analysis(Settings settings, RouteSettings route, @Nullable String prefix, Charset otherEncoding) {
+        costPerGb = settings.live().costPerGb();
+        this.prefix = prefix;
+        this.otherEncoding = otherEncoding;
+        replay = new Replay(settings.startup(), route);
+    }
+
+    /** Reads files, the oldest first whatever their names. {@code progress} hears the size of each piece. */
+    public void read(LogFiles files, LongConsumer progress) throws IOException {
+        Map<String, Long> starts = new HashMap<>();
+        for (String name : files.names()) {
+            starts.put(name, files.names().size() > 1 && LogFiles.regular(name) ? firstTime(name) : Long.MAX_VALUE);
+        }
+        List<String> oldestFirst = files.names().stream()
+                .sorted(Comparator.comparingLong(name -> starts.getOrDefault(name, 0L)))
+                .toList();
+        try (Handover entries = new Handover(replay::take)) {
+            LogReader reader = new LogReader(prefix, otherEncoding, counts, entries);
+            for (String name : oldestFirst) {
+                reader.read(name, LogFiles.open(name, progress), () -> true);
+            }
+            reader.finish();
+        }
+    }
+
+    /** The sources of the notices. A log shows no other traffic, so the notices stand for all that the server sent. */
+    public Offenders offenders() {
+        long end = counts.timed() ? counts.lastTime : 0;
+        Duration span = Duration.ofNanos(counts.timed() ? end - counts.firstTime : 0);
+        List<Tally> tallies =
+                Tally.of(replay.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
+                        .stream()
+                        .map(Analysis::withPlace)
+                        .toList();
+        return Offenders.of(tallies, Mode.OBSERVE, span, replay.onWire.bytes(), replay.onWire.bytes(), costPerGb);
+    }
+
+    /** Whether there was something to read, and none of it was an entry of PostgreSQL's. */
+    public boolean unreadable() {
+        return counts.entries + counts.oversized == 0 && (counts.bytes > 0 || !counts.damagedFiles.isEmpty());
+    }
+
+    /** A sentence for each thing that can make the figures differ from the truth. */
+    public List<String> warnings() {
+        return counts.warnings(otherEncoding);
+    }
+
+    /** The size of the log, unpacked. */
+    public long logBytes() {
+        return counts.bytes;
+    }
+
+    /** The notices, and the bytes that they take in the log. */
+    public Count notices() {
+        return replay.inLog;
+    }
+
+    /** The part of those that dblink and postgres_fdw brought from other servers. */
+    public Count remoteNotices() {
+        return replay.remoteInLog;
+    }
+
+    /** The bytes that one site's notices take in the log, by its {@code site_id}. */
+    public long logBytes(String siteId) {
+        return replay.logBytes(HexFormat.fromHexDigitsToLong(siteId));
+    }
+
+    /** What each rule and mute would have cut, by its name. A rule that only trims cuts bytes and no notices. */
+    public Map<String, Count> cuts() {
+        return replay.cuts;
+    }
+
+    /** The time of the earliest entry, if the log has times. */
+    public Optional<Instant> start() {
+        return counts.timed() ? Optional.of(Instant.EPOCH.plusNanos(counts.firstTime)) : Optional.empty();
+    }
+
+    /** One of the users that the log names, if it names any. */
+    public Optional<String> someUser() {
+        return Optional.of(replay.someUser).filter(user -> !user.isEmpty());
+    }
+
+    /** A remote notice has no function to be named by. */
+    private static Tally withPlace(Tally tally) {
+        Site site = tally.site();
+        if (!site.place().isEmpty() || !LoggedSession.ofLink(tally.user(), tally.application())) {
+            return tally;
+        }
+        Site remote = new Site(
+                site.id(),
+                "(remote)",
+                "",
+                "",
+                0,
+                site.severity(),
+                site.source(),
+                site.sqlstate(),
+                "",
+                site.template(),
+                false);
+        return new Tally(remote, "", "", tally.application(), "", "", tally.routes(), tally.counts());
+    }
+
+    private long firstTime(String name) throws IOException {
+        ReadCounts start = new ReadCounts();
+        LogReader scout = new LogReader(prefix, otherEncoding, start, entry -> {});
+        scout.read(name, LogFiles.open(name, count -> {}), () -> !start.timed() && start.bytes < SEARCHED_BYTES);
+        if (!start.timed()) {
+            scout.finish();
+        }
+        return start.firstTime;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.pghush.server.analyze;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
+
+/**
+ * Passes entries on in batches, in their order, to a second thread. Reading a log and judging its notices take about as
+ * long as each other. One batch fills while the other is worked on, so there are never more than two.
+ */
+final class Handover implements Consumer<Entry>, AutoCloseable {
+    private static final int BATCH_BYTES = 128 << 10;
+
+    private final ExecutorService thread = Executors.newSingleThreadExecutor();
+    private final Consumer<Entry> worker;
+    private CompletableFuture<Void> previous = CompletableFuture.allOf();
+    private List<Entry> batch = new ArrayList<>();
+    private long bytes;
+
+    Handover(Consumer<Entry> worker) {
+        this.worker = worker;
+    }
+
+    @Override
+    public void accept(Entry entry) {
+        batch.add(entry);
+        bytes += entry.bytes;
+        if (bytes >= BATCH_BYTES) {
+            pass();
+        }
+    }
+
+    /** Waits until the worker has had all entries. */
+    @Override
+    public void close() {
+        try {
+            pass();
+            previous.join();
+        } finally {
+            thread.shutdown();
+        }
+    }
+
+    private void pass() {
+        List<Entry> full = batch;
+        batch = new ArrayList<>(full.size());
+        bytes = 0;
+        previous.join();
+        previous = CompletableFuture.runAsync(() -> full.forEach(worker), thread);
+    }
+}

@@ -1,0 +1,21 @@
+package dev.pghush.server.analyze;
+
+/**
+ * When an entry was written, and by whom. A text that the log does not give is empty.
+ *
+ * @param time nanoseconds since 1970, or {@link Timestamps#NONE}
+ * @param client a host, perhaps with its port
+ * @param session the process ID or the session ID
+ * @param transaction the virtual transaction ID
+ */
+record Head(
+        long time,
+        String user,
+        String database,
+        String application,
+        String client,
+        String session,
+        String transaction) {
+    /** The head of a line without a prefix. */
+    static final Head NONE = new Head(Timestamps.NONE, "", "", "", "", "", "");
+}

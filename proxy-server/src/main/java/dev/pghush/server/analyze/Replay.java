@@ -1,0 +1,196 @@
+package dev.pghush.server.analyze;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.pghush.core.count.Books;
+import dev.pghush.core.count.Count;
+import dev.pghush.core.policy.SessionPolicy;
+import dev.pghush.core.policy.Severity;
+import dev.pghush.core.policy.Trim;
+import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.protocol.NoticeTrimmer;
+import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.rules.Mode;
+import dev.pghush.rules.Mute;
+import dev.pghush.rules.RuleEngine;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.config.StartupSettings;
+import io.netty.util.collection.LongObjectHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a log's notices to the rules and the attribution, as an observing proxy would have, on the log's clock. */
+final class Replay {
+    /** Beyond these, the session that has been silent for longest is forgotten, and its limits start anew. */
+    private static final int MAX_SESSIONS = 4096;
+
+    private static final int MAX_SITES = 8192;
+
+    /** Sessions write their entries a little out of order. A longer step back means that another log has begun. */
+    private static final long DISORDER = SECONDS.toNanos(2);
+
+    /** Names that a log has whatever the applications do. */
+    private static final Set<String> NO_SUSPECTS = Set.of("[unknown]", "postgres", "rdsadmin");
+
+    private record Session(
+            LoggedSession view,
+            SessionPolicy policy,
+            @Nullable Mute mute) {}
+
+    final Attribution attribution;
+
+    /** The notices' weight on the wire and in the log. That of the remote ones is part of the latter. */
+    final Count onWire = new Count();
+
+    final Count inLog = new Count();
+    final Count remoteInLog = new Count();
+
+    /** What each rule and mute would have cut. */
+    final Map<String, Count> cuts = new TreeMap<>();
+
+    /** The latest user of an application that the log has named. */
+    String someUser = "";
+
+    private final String routeName;
+    private final RuleEngine engine;
+    private final LoggedNotice notices;
+    private final Sites sites;
+    private final LongObjectHashMap<Count> inLogBySite = new LongObjectHashMap<>();
+    private final Map<String, Session> sessions = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<String, Session> links = new LinkedHashMap<>(16, 0.75f, true);
+
+    // The time of the latest entry that had one. The limits get a clock that follows it, but never goes back.
+    private long time;
+    private long clock;
+    private long clockAhead;
+
+    Replay(StartupSettings settings, RouteSettings route) {
+        RuleSet rules = route.rules();
+        Books books = new Books();
+        routeName = route.name();
+        attribution = new Attribution(settings.skipFunctions(), books, settings.labelSets());
+        engine = new RuleEngine(
+                new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
+                settings.keys(),
+                books,
+                List.of(attribution));
+        notices = new LoggedNotice(settings.noticeInspect());
+        sites = new Sites(settings.skipFunctions());
+    }
+
+    void take(Entry entry) {
+        advanceTo(entry.head.time());
+        if (!entry.head.user().isEmpty() && !NO_SUSPECTS.contains(entry.head.user())) {
+            someUser = entry.head.user();
+        }
+        Severity severity = entry.level.notice;
+        if (severity != null && !entry.background) {
+            notice(entry, severity);
+        } else if (endsStatement(entry) && sessions.containsKey(entry.head.session())) {
+            sessions.get(entry.head.session()).view.statementEnded();
+        }
+    }
+
+    /** The bytes that a site's notices take in the log. */
+    long logBytes(long site) {
+        Count count = inLogBySite.get(site);
+        return count == null ? 0 : count.bytes();
+    }
+
+    private void notice(Entry entry, Severity severity) {
+        Session session = sessionOf(entry);
+        session.view.begin(entry, clock);
+        NoticeView notice = notices.of(entry, severity);
+        Mute mute = session.mute;
+        // The server sends INFO whatever level the client asks for.
+        boolean muted = mute != null && severity != Severity.INFO && severity.compareTo(mute.level()) < 0;
+        Verdict verdict = muted ? Verdict.PASS : session.policy.judge(notice, clock);
+        String rule = mute != null && muted ? mute.name() : verdict.suppressibleBy();
+        int cut = rule != null ? cut(rule, 1, notice.wireBytes()) : trimmed(notice, verdict.trims());
+        session.policy.settled(notice, verdict, 0, cut, time);
+        onWire.add(1, notice.wireBytes());
+        inLog.add(1, entry.bytes);
+        if (entry.remote) {
+            remoteInLog.add(1, entry.bytes);
+        }
+        inLogOf(sites.blamed(notice, session.view)).add(1, entry.bytes);
+        session.view.end();
+    }
+
+    private int trimmed(NoticeView notice, List<Trim> trims) {
+        int saved = 0;
+        byte[] body = null;
+        for (Trim trim : trims) {
+            byte[] before = body == null ? notice.body() : body;
+            byte[] after = NoticeTrimmer.trim(before, trim, UTF_8);
+            body = after.length < before.length ? after : before;
+            saved += cut(trim.rule(), 0, before.length - body.length);
+        }
+        return saved;
+    }
+
+    private int cut(String rule, int count, int bytes) {
+        cuts.computeIfAbsent(rule, name -> new Count()).add(count, bytes);
+        return bytes;
+    }
+
+    private Session sessionOf(Entry entry) {
+        Map<String, Session> open = entry.remote ? links : sessions;
+        Session session = open.get(entry.head.session());
+        if (session == null || !session.view.owns(entry)) {
+            LoggedSession view = new LoggedSession(entry, routeName);
+            Mute mute = engine.rules().mutes().stream()
+                    .filter(each -> each.match().fits(view.identity()))
+                    .findFirst()
+                    .orElse(null);
+            session = new Session(view, engine.open(view), mute);
+            open.put(entry.head.session(), session);
+            if (open.size() > MAX_SESSIONS) {
+                open.remove(open.keySet().iterator().next());
+            }
+        }
+        return session;
+    }
+
+    private Count inLogOf(long site) {
+        Count count = inLogBySite.get(site);
+        if (count == null) {
+            if (inLogBySite.size() >= MAX_SITES) {
+                Set<Long> heavy = attribution.offenders(time).stream()
+                        .map(offender -> offender.origin().site())
+                        .collect(Collectors.toSet());
+                List.copyOf(inLogBySite.keySet()).stream()
+                        .filter(known -> !heavy.contains(known))
+                        .forEach(inLogBySite::remove);
+            }
+            count = new Count();
+            inLogBySite.put(site, count);
+        }
+        return count;
+    }
+
+    private void advanceTo(long next) {
+        if (next != Timestamps.NONE) {
+            time = next;
+            clockAhead = clock - (next + clockAhead) > DISORDER ? clock - next : clockAhead;
+            clock = Math.max(clock, next + clockAhead);
+        }
+    }
+
+    private static boolean endsStatement(Entry entry) {
+        String message = entry.get(Part.MESSAGE);
+        return entry.level == Level.ERROR
+                || message.startsWith("statement: ")
+                || message.startsWith("execute ")
+                || (message.startsWith("duration: ") && !message.contains(" plan:"));
+    }
+}

@@ -1,0 +1,145 @@
+package dev.pghush.server.analyze;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts the lines of a plain log together. An entry begins with a prefix and a level, each further part has the prefix and
+ * a label of its own, and a part's further lines begin with a tab. The server writes all of an entry at once.
+ */
+final class StderrLog {
+    private static final int SQLSTATE_LENGTH = 5;
+
+    private final Prefixes prefixes;
+    private final Timestamps timestamps = new Timestamps();
+    private final ReadCounts counts;
+    private final Consumer<Entry> reader;
+
+    // The latest prefix and what it said. The lines of a flood mostly have the same one.
+    private String prefixText = "";
+    private Head head = Head.NONE;
+    private String sqlState = "";
+    private String backendType = "";
+    private boolean namesUsers;
+
+    /** Whether the server's own lines have no prefix. Otherwise a line without one comes from libpq, in a link. */
+    private final boolean emptyPrefix;
+
+    // The entry at hand, the part that a line with a tab would go on with, and that part's text if it has several
+    // lines.
+    private @Nullable Entry entry;
+    private @Nullable Part part;
+    private final StringBuilder longPart = new StringBuilder();
+
+    StderrLog(@Nullable String prefix, ReadCounts counts, Consumer<Entry> reader) {
+        this.prefixes = new Prefixes(prefix);
+        this.emptyPrefix = "".equals(prefix);
+        this.counts = counts;
+        this.reader = reader;
+    }
+
+    /** Takes a line, and returns whether it belongs to an entry. */
+    boolean take(String line, long bytes) {
+        if (line.startsWith("\t")) {
+            return goOn(line, bytes);
+        }
+        endPart();
+        Label.Found found = Label.first(line);
+        if (found == null) {
+            return false;
+        }
+        Level level = found.label().level();
+        if (level != null) {
+            endEntry();
+        }
+        if (!readPrefix(line, found.start())) {
+            counts.unknownPrefixLines++;
+            return false;
+        }
+        Entry current = level != null ? begin(level, found) : entry;
+        if (current == null || !current.head.session().equals(head.session())) {
+            return false;
+        }
+        part = found.label().part();
+        current.bytes += bytes;
+        current.set(part, line.substring(found.end()));
+        // libpq leaves a notice's CONTEXT out.
+        current.remote &= part != Part.CONTEXT;
+        return true;
+    }
+
+    /** Ends the entry at hand. */
+    void finish() {
+        endPart();
+        endEntry();
+    }
+
+    /** The next file may be another server's, whose prefix names no users. */
+    void forgetUsers() {
+        namesUsers = false;
+    }
+
+    private Entry begin(Level level, Label.Found found) {
+        Entry begun = new Entry(head, level, found.label().word());
+        begun.set(Part.SQLSTATE, sqlState);
+        begun.remote = found.start() == 0 && !emptyPrefix && level.notice != null;
+        begun.writtenBy(backendType);
+        // Where the prefix names users, only a process without a client has none.
+        begun.background |= namesUsers && head.user().isEmpty() && found.start() > 0;
+        namesUsers |= !head.user().isEmpty();
+        entry = begun;
+        return begun;
+    }
+
+    private boolean goOn(String line, long bytes) {
+        if (entry == null || part == null) {
+            return false;
+        }
+        entry.bytes += bytes;
+        if (entry.bytes <= Entry.MAX_BYTES) {
+            longPart.append(longPart.isEmpty() ? entry.get(part) : "")
+                    .append('\n')
+                    .append(line.substring(1));
+        }
+        return true;
+    }
+
+    /** After this, another program's indented lines do not join the entry. */
+    private void endPart() {
+        if (entry != null && part != null && !longPart.isEmpty()) {
+            entry.set(part, longPart.toString());
+        }
+        longPart.setLength(0);
+        part = null;
+    }
+
+    private void endEntry() {
+        Entry ended = entry;
+        entry = null;
+        if (ended == null) {
+            return;
+        }
+        // A verbose log has a LOCATION, and the SQLSTATE ahead of the message.
+        String message = ended.get(Part.MESSAGE);
+        if (!ended.get(Part.LOCATION).isEmpty() && message.startsWith(": ", SQLSTATE_LENGTH)) {
+            ended.set(Part.SQLSTATE, message.substring(0, SQLSTATE_LENGTH));
+            ended.set(Part.MESSAGE, message.substring(SQLSTATE_LENGTH + 2));
+        }
+        reader.accept(ended);
+    }
+
+    private boolean readPrefix(String line, int length) {
+        if (length == prefixText.length() && line.startsWith(prefixText)) {
+            return true;
+        }
+        LinePrefix prefix = length == 0 ? null : prefixes.match(line, length);
+        if (prefix == null && length > 0) {
+            return false;
+        }
+        prefixText = line.substring(0, length);
+        head = prefix == null ? Head.NONE : prefix.head(timestamps);
+        sqlState = prefix == null ? "" : prefix.value('e');
+        backendType = prefix == null ? "" : prefix.value('b');
+        return true;
+    }
+}

@@ -1,0 +1,11 @@
+/**
+ * Reads a server's log, and gives its notices to the same rules and attribution as a proxy's.
+ *
+ * <pre>
+ * LogFiles ─▶ Lines ─▶ StderrLog, CsvLog or JsonLog ─Entry─▶ Replay ─LoggedNotice─▶ the rules and the attribution
+ * </pre>
+ */
+@NullMarked
+package dev.pghush.server.analyze;
+
+import org.jspecify.annotations.NullMarked;
