@@ -59,7 +59,7 @@ class InstallIT extends Rig {
         int server = Integer.parseInt(demo.awaitOutput("directly: .* -p (\\d+)").group(1));
         assertThat(demo.output())
                 .containsPattern("direct .* (\\S+ MB) +\\S+ MB +-\n.*\npghush, drop rule .* 0 B +0 B +\\1\n")
-                .contains("results are equal")
+                .contains("results are equal", "300000 notices came from other servers", "processing row <n>")
                 .doesNotContain("building");
         assertThat(Sql.value(proxy, "select flood(3)")).isEqualTo("3");
         demo.signal("INT");

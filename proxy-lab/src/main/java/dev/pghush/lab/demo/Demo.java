@@ -1,6 +1,9 @@
 package dev.pghush.lab.demo;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
 import dev.pghush.lab.proxy.Admin;
 import dev.pghush.lab.proxy.ProxyProcess;
@@ -8,6 +11,8 @@ import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
 import dev.pghush.server.cli.Table;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Set;
@@ -33,7 +38,7 @@ public final class Demo implements Callable<Integer> {
         progress("Starting a throwaway PostgreSQL");
         try (Postgres postgres = new Postgres();
                 ProxyProcess defaults = new ProxyProcess(postgres.port(), "")) {
-            direct(postgres);
+            String analysis = direct(postgres);
             through("pghush, default rules", postgres, defaults);
             try (ProxyProcess dropping = new ProxyProcess(postgres.port(), FanOut.DROP);
                     ProxyProcess muting = new ProxyProcess(
@@ -51,6 +56,7 @@ public final class Demo implements Callable<Integer> {
             }
             System.out.println(
                     "The results are equal on every route. A mute stops notices at the server, so none are counted.");
+            System.out.printf("%nThis is what `pghush analyze` finds in the log of the direct run:%n%n%s", analysis);
             if (stay) {
                 stay(postgres, defaults);
             }
@@ -58,11 +64,16 @@ public final class Demo implements Callable<Integer> {
         return 0;
     }
 
-    private void direct(Postgres postgres) throws IOException, SQLException {
+    /** Returns what {@code analyze} says of the log that the run leaves. */
+    private String direct(Postgres postgres) throws IOException, SQLException {
         progress("Running directly");
         try (FanOut links = new FanOut(postgres, postgres.port());
-                Wire plain = Wire.login(postgres.port())) {
+                Wire plain = Wire.login(postgres.port());
+                Scratch scratch = new Scratch()) {
             FanOut.Run run = links.run();
+            // The remote notices have no time of their own, so this entry gives the log its end.
+            postgres.sql("do $$ begin raise log 'the direct run is over'; end $$");
+            Path log = Files.write(scratch.path().resolve("server.log"), postgres.read("server.log", 0));
             // Nothing counts on this route, so a plain socket runs the same queries and weighs their notices.
             long bytes = 0;
             for (int i = 0; i < QUERIES; i++) {
@@ -70,6 +81,7 @@ public final class Demo implements Callable<Integer> {
                         .weigh('N');
             }
             row("direct", run, bytes, "-");
+            return Child.run(ProxyProcess.launcher(Machine.checkout()).toString(), "analyze", log.toString());
         }
     }
 
