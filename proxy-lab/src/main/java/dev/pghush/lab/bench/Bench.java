@@ -28,13 +28,14 @@ import picocli.CommandLine.Parameters;
         name = "bench",
         description = "Measure pghush against direct, PgBouncer and HAProxy, or against another commit.")
 public final class Bench implements Callable<Integer> {
-    private static final List<String> ALL = Stream.concat(Workloads.NAMES.stream(), Stream.of("footprint", "jmh"))
+    private static final List<String> ALL = Stream.concat(
+                    Workloads.NAMES.stream(), Stream.of("footprint", "analyze", "jmh"))
             .toList();
 
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "select, flood, guarded, dblink, bulk, watching, connect, tls, rules, pacing, footprint or jmh (default: all, or select with --against).")
+                    "select, flood, guarded, dblink, bulk, watching, connect, tls, rules, pacing, footprint, analyze or jmh (default: all, or select with --against).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--against", paramLabel = "REF", description = "Compare the checkout with this commit.")
@@ -62,6 +63,13 @@ public final class Bench implements Callable<Integer> {
     List<String> settings = new ArrayList<>();
 
     @Option(
+            names = "--log-mb",
+            paramLabel = "N",
+            description =
+                    "The log for analyze, which also reads one of ten times the size (default: ${DEFAULT-VALUE}).")
+    int logMegabytes = 200;
+
+    @Option(
             names = "--out",
             paramLabel = "DIR",
             description = "Where the reports go (default: proxy-lab/target/bench).")
@@ -80,8 +88,13 @@ public final class Bench implements Callable<Integer> {
             System.err.println("pghush: an interval needs --rounds of 2 or more, and --starts of 1 or more");
             return 2;
         }
-        if (!chosen.equals(List.of("jmh"))) {
+        if (!List.of("analyze", "jmh").containsAll(chosen)) {
             measure(chosen);
+        }
+        if (chosen.contains("analyze")) {
+            String table = new LogSpeed().measure(logMegabytes * 1_000_000L);
+            System.out.println(table);
+            Files.writeString(Files.createDirectories(out).resolve("analyze.txt"), table);
         }
         if (chosen.contains("jmh")) {
             new Runner(new OptionsBuilder()
