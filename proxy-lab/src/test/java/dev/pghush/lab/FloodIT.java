@@ -60,9 +60,8 @@ class FloodIT extends Rig {
         Hush proxy = proxy(settings);
         assertThat(login(proxy.port()).query(sql))
                 .isEqualTo(login(POSTGRES.port()).query(sql));
-        assertThat(proxy.admin().metric("pghush_notices_suppressed_bytes_total"))
-                .isZero();
-        assertThat(proxy.admin().metric("pghush_notices_suppressible_total") > 2000)
+        assertThat(proxy.admin().soFar("pghush_notices_suppressed_bytes_total")).isZero();
+        assertThat(proxy.admin().soFar("pghush_notices_suppressible_total") > 2000)
                 .isEqualTo(settings.contains("observe"));
     }
 

@@ -17,6 +17,8 @@ import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.FakeServer;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
+import dev.pghush.server.api.Fleet;
+import dev.pghush.server.api.InForce;
 import dev.pghush.server.cli.Main;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
@@ -101,6 +103,10 @@ abstract class Rig {
     record Hush(Pghush program, Path file, int upstreamPort) {
         int port() {
             return ((Address.Tcp) program.address()).port();
+        }
+
+        int port(String route) {
+            return ((Address.Tcp) program.address(route)).port();
         }
 
         Admin admin() {
@@ -218,6 +224,14 @@ abstract class Rig {
                 JSON.std.mapFrom(proxy.admin().get("/api/offenders")).get("offenders");
     }
 
+    static InForce inForce(Hush proxy) throws IOException {
+        return proxy.admin()
+                .get("/api/overview", Fleet.Overview.class)
+                .replicas()
+                .get(0)
+                .inForce();
+    }
+
     static void awaitSleepers(int count) {
         await().until(() -> POSTGRES.sql("select count(*) from pg_stat_activity where wait_event = 'PgSleep'")
                 .equals(String.valueOf(count)));
@@ -229,6 +243,11 @@ abstract class Rig {
                 .filter(frame -> frame.type() == 'N')
                 .map(frame -> frame.field('M'))
                 .toList();
+    }
+
+    /** The backend of a session. */
+    static int pid(Wire session) throws IOException {
+        return Integer.parseInt(value(session.query("select pg_backend_pid()")));
     }
 
     /** The first column of the first row among some frames. */

@@ -51,7 +51,7 @@ class RollingRestartIT extends Rig {
 
         for (int i = 0; i < 2; i++) {
             ProxyProcess old = replicas.get(i);
-            await().until(() -> old.admin().metric("pghush_notices_received_total") > 5000);
+            await().until(() -> old.admin().soFar("pghush_notices_received_total") > 5000);
             old.process().signal("TERM");
             assertThat(old.process().exitStatus()).isZero();
             own(new ProxyProcess(POSTGRES.port(), settings.get(i)));

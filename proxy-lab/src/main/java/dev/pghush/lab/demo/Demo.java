@@ -93,14 +93,14 @@ public final class Demo implements Callable<Integer> {
         }
         try (FanOut links = new FanOut(postgres, proxy.port())) {
             Admin admin = proxy.admin();
-            long forwarded = admin.metric("pghush_notices_forwarded_bytes_total");
-            long suppressed = admin.metric("pghush_notices_suppressed_bytes_total");
+            long forwarded = admin.soFar("pghush_notices_forwarded_bytes_total");
+            long suppressed = admin.soFar("pghush_notices_suppressed_bytes_total");
             FanOut.Run run = links.run();
             row(
                     route,
                     run,
-                    admin.metric("pghush_notices_forwarded_bytes_total") - forwarded,
-                    Figures.bytes(admin.metric("pghush_notices_suppressed_bytes_total") - suppressed));
+                    admin.soFar("pghush_notices_forwarded_bytes_total") - forwarded,
+                    Figures.bytes(admin.soFar("pghush_notices_suppressed_bytes_total") - suppressed));
         }
     }
 

@@ -54,10 +54,10 @@ final class Faults implements AutoCloseable {
         logReaderStalls();
         configurationBroken();
         // A leak is reported only after a collection, when the next buffers are made.
-        long collections = proxy.admin().metric("jvm_gc_pause_seconds_count");
+        long collections = proxy.admin().soFar("jvm_gc_pause_seconds_count");
         Machine.await(
                 "two collections",
-                () -> workload.verify() > 0 && proxy.admin().metric("jvm_gc_pause_seconds_count") > collections + 1);
+                () -> workload.verify() > 0 && proxy.admin().soFar("jvm_gc_pause_seconds_count") > collections + 1);
         workload.verify();
         String log = proxy.process().output();
         Soak.check(!log.contains("LEAK") && !log.contains("\tat "), "the log has a leak or a stack trace:\n" + log);
