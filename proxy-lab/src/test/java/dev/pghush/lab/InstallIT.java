@@ -110,16 +110,17 @@ class InstallIT extends Rig {
 
     @Test
     void theSystemdUnitAndTheComposeFileAreWellFormed() throws Exception {
-        String unit = Files.readString(Machine.checkout().resolve("deploy/systemd/pghush.service"));
-        String installed = scratch.write(
-                        "pghush.service",
-                        unit.replace(
-                                "/opt/pghush/bin/pghush",
-                                ProxyProcess.launcher(Machine.checkout().toRealPath())
-                                        .toString()))
-                .toString();
-        assertThat(Child.run("systemd-analyze", "verify", installed)).doesNotContain("pghush");
-        Child.run("systemd-analyze", "security", "--offline=true", "--threshold=20", installed);
+        for (String name : List.of("pghush.service", "pghush@.service")) {
+            String unit = Files.readString(
+                            Machine.checkout().resolve("deploy/systemd").resolve(name))
+                    .replaceAll(
+                            "/opt/pghush(-%i)?/bin/pghush",
+                            ProxyProcess.launcher(Machine.checkout().toRealPath())
+                                    .toString());
+            String installed = scratch.write(name.replace("@", "@blue"), unit).toString();
+            assertThat(Child.run("systemd-analyze", "verify", installed)).doesNotContain("pghush");
+            Child.run("systemd-analyze", "security", "--offline=true", "--threshold=20", installed);
+        }
         String compose = Child.run(
                 "docker-compose",
                 "--file",

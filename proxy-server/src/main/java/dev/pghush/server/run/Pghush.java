@@ -178,6 +178,7 @@ public final class Pghush implements AutoCloseable {
             LOG.warn("Leaving the ports to the next process. This one has no admin port now: {}", e.getMessage());
         }
         runtime.handOver();
+        LOG.info("This process has left the ports, with {} open.", Figures.counted(runtime.sessions(), "session"));
     }
 
     private Access access() {
