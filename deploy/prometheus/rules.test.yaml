@@ -18,7 +18,8 @@ tests:
       - { series: 'pghush_upstream_connect_failures_total{job="good"}', values: 0x48 1x11 }
       - { series: 'pghush_certificate_expiry_timestamp_seconds{job="bad", side="listen"}', values: 864000x60 }
       - { series: 'pghush_certificate_expiry_timestamp_seconds{job="good", side="listen"}', values: 8640000x60 }
-      - { series: 'pghush_sessions_active{job="bad"}', values: 90x60 }
+      - { series: 'pghush_sessions_active{job="bad", route="a"}', values: 50x60 }
+      - { series: 'pghush_sessions_active{job="bad", route="b"}', values: 40x60 }
       - { series: 'pghush_sessions_active{job="good"}', values: 70x60 }
       - { series: 'pghush_sessions_limit{job="bad"}', values: 100x60 }
       - { series: 'pghush_sessions_limit{job="good"}', values: 100x60 }

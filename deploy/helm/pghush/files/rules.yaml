@@ -31,8 +31,8 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: The configuration is invalid. The old rules still apply, but a restart would fail.
-          action: Run `pghush check` on the file and mend what it reports.
+          summary: The configuration or a renewed certificate does not load. The old one still applies, but a restart would fail.
+          action: The proxy's log and its page have the cause. Mend the file that they name.
       - alert: PghushUpstreamUnreachable
         expr: increase(pghush_upstream_connect_failures_total[2m]) > 0
         for: 3m
@@ -48,7 +48,7 @@ groups:
           summary: "The {{ $labels.side }} certificate expires within 14 days."
           action: Renew it. The proxy picks up the new files without a restart.
       - alert: PghushConnectionsNearLimit
-        expr: pghush_sessions_active / pghush_sessions_limit > 0.8
+        expr: sum without (route) (pghush_sessions_active) / pghush_sessions_limit > 0.8
         for: 5m
         labels: { severity: warning }
         annotations:

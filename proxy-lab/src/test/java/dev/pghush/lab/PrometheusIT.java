@@ -2,20 +2,30 @@ package dev.pghush.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 import static org.awaitility.Awaitility.await;
 
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
-import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.Admin;
+import dev.pghush.lab.proxy.ProxyProcess;
+import dev.pghush.lab.wire.Frame;
+import dev.pghush.lab.wire.Wire;
+import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.run.Pghush;
 import java.io.IOException;
+import java.net.URI;
+import java.net.URLConnection;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.concurrent.Callable;
+import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -36,48 +46,153 @@ class PrometheusIT extends Rig {
     }
 
     @Test
-    void theMetricsAreCleanAndEveryQueryOfTheDashboardTheAlertsAndTheManualHasData() throws Exception {
-        Hush proxy = proxy(
-                listenerTls(SERVER)
-                        + "listen.tls.required = false, rules = [{ name = w, action = drop, mode = observe }, { name = d, action = first, count = 5 }]");
-        Callable<String> flood = () -> Sql.value(
-                proxy.port(),
-                Files.readString(Machine.checkout().resolve("deploy/compose/flood.sql"))
-                        .replace("\\watch 1", ""));
-        flood.call();
-        assertThat(Child.run(
-                        "sh",
-                        "-c",
-                        "promtool check metrics < "
-                                + scratch.write("metrics", proxy.admin().get("/metrics"))))
-                .isEmpty();
-
+    void everyQueryOfTheDashboardTheAlertsAndTheManualHasItsTrueValueOnAFreshProxyAndAcrossARestart() throws Exception {
+        int adminPort = Machine.freePort();
+        String settings = listenerTls(SERVER) + """
+                listen.tls.required = false, admin.address = %d, limits.connections = 10, summary.enabled = false
+                rules = [{ name = w, action = drop, mode = observe }, { name = d, action = first, count = 5 }]
+                routes = [{ name = up }, { name = down, upstream.address = %d }]
+                """.formatted(adminPort, Machine.freePort());
         Admin prometheus = new Admin(Machine.freePort());
+        for (int life = 1; life <= 2; life++) {
+            // All of it happens before the first scrape, and the second life ends on the same figures as the first.
+            Path file = scratch.write("pghush.conf", ProxyProcess.file(POSTGRES.port(), settings));
+            try (Pghush program = new Pghush(new ConfigSource(file, Map.of(), Map.of()))) {
+                Hush proxy = new Hush(program, file, POSTGRES.port());
+                Map<String, Double> expected = oneShortFlood(proxy, life);
+                assertThat(Child.run(
+                                "sh",
+                                "-c",
+                                "promtool check metrics < "
+                                        + scratch.write("metrics", proxy.admin().get("/metrics"))))
+                        .isEmpty();
+                try (Child scraper = prometheus(prometheus.port(), adminPort)) {
+                    for (String query : queries()) {
+                        double wanted = expected.entrySet().stream()
+                                .filter(each -> query.contains(each.getKey()))
+                                .findFirst()
+                                .orElseThrow(() -> new AssertionError("no value is expected of " + query))
+                                .getValue();
+                        await(query + " in life " + life)
+                                .atMost(Duration.ofSeconds(90))
+                                .pollInterval(Duration.ofMillis(50))
+                                .ignoreExceptions()
+                                .untilAsserted(() -> {
+                                    double value = sum(prometheus, query);
+                                    if (Double.isNaN(wanted)) {
+                                        assertThat(value).isPositive();
+                                    } else {
+                                        assertThat(value).isCloseTo(wanted, withinPercentage(3));
+                                    }
+                                });
+                    }
+                    scraper.signal("TERM");
+                    scraper.succeed();
+                }
+            }
+        }
+    }
+
+    @Test
+    void aScrapeThatHoldsFiguresBackIsStillInBalance() throws Exception {
+        Hush proxy = proxy("");
+        Wire session = login(proxy.port());
+        for (String level : List.of("notice", "warning", "info")) {
+            session.query("select flood(1000), say('" + level + "', 'hello', 1000)");
+            URLConnection scrape =
+                    URI.create(proxy.admin().url("/metrics")).toURL().openConnection();
+            scrape.setRequestProperty("X-Prometheus-Scrape-Timeout-Seconds", "10");
+            String figures = new String(scrape.getInputStream().readAllBytes(), UTF_8);
+            assertThat(figures)
+                    .containsPattern("pghush_notices_received_total.*severity=\"" + level + "\".* 0.0\n")
+                    .matches(Admin::balanced);
+        }
+    }
+
+    /** Returns what each query must give after so many such floods, by a text that is in it. The first that fits counts. */
+    @SuppressWarnings("JavaUtilDate") // That is what a certificate gives.
+    private Map<String, Double> oneShortFlood(Hush proxy, int floods) throws Exception {
+        String sql = "select flood(10000), repeat('x', 500000)";
+        List<Frame> direct = login(POSTGRES.port()).query(sql);
+        double notices = direct.stream()
+                .filter(frame -> frame.type() == 'N')
+                .mapToInt(frame -> frame.wire().length())
+                .sum();
+        double all = direct.stream().mapToInt(frame -> frame.wire().length()).sum();
+        double passed = login(proxy.port("up"), "application_name", "etl")
+                .send(Frame.query(sql))
+                .weigh('N');
+        assertThat(error(connect(proxy.port("down")).send(Wire.startup(0)).answer()))
+                .startsWith("57P03");
+        Files.writeString(proxy.file(), "nonsense");
+        await().until(() -> proxy.admin().metric("pghush_config_reloads_total", "failure") == 1);
+        double cut = notices - passed;
+        double perSecond = floods / 300.0;
+        long expiry = SERVER.certificate().getNotAfter().getTime();
+
+        Map<String, Double> expected = new LinkedHashMap<>();
+        expected.put("notice_share", notices / all);
+        expected.put("/ sum(rate(pghush_upstream_received", notices / all);
+        expected.put("/ sum by (job) (job_kind", notices / all);
+        expected.put("/ sum(rate(pghush_notices_received_bytes", 1.0);
+        expected.put("pghush_upstream_received_bytes", all * perSecond);
+        expected.put("outcome=\"suppressed\"}[30d]", cut * floods / 1e9);
+        expected.put("outcome=\"suppressed\"", cut * floods);
+        expected.put("increase(pghush_site", notices * floods);
+        expected.put("[1d])) / 1e9", cut * floods / 1e9);
+        expected.put("increase(pghush_notices_suppressed", cut * floods);
+        expected.put("rate(pghush_notices_suppressed", cut * perSecond);
+        expected.put("rate(pghush_notices_forwarded", passed * perSecond);
+        Stream.of("site_notices", "function_notices", "notices_received_bytes", "notices_suppressible")
+                .forEach(name -> expected.put(name, notices * perSecond));
+        expected.put("pghush_notices_received", 10_000 * perSecond);
+        expected.put("pghush_sessions_limit", 0.1);
+        expected.put("pghush_sessions_active", 1.0);
+        expected.put("pghush_config_reloads_total", (double) floods);
+        expected.put("pghush_config_last_reload_successful", 0.0);
+        expected.put("pghush_upstream_connect_failures_total", (double) floods);
+        expected.put("pghush_sessions_closed_total", perSecond);
+        // Each of the two routes has the certificate.
+        expected.put("pghush_certificate_expiry", 2 * (expiry - System.currentTimeMillis()) / 1000.0);
+        // These depend on the machine.
+        Stream.of("pghush_upstream_connect_seconds", "process_cpu", "jvm_memory")
+                .forEach(name -> expected.put(name, Double.NaN));
+        return expected;
+    }
+
+    /** The dashboard's have a range of five minutes, and an alert's is the figure that it compares. */
+    private static List<String> queries() throws IOException {
+        List<String> queries =
+                new ArrayList<>(matches(Machine.checkout().resolve("docs/metrics.md"), "(?s)```promql\n(.*?)```"));
+        matches(FILES.resolve("dashboard.json"), "\"expr\": \"(.*)\",")
+                .forEach(query -> queries.add(
+                        query.replace("\\\"", "\"").replace("$job", "pghush").replaceAll("\\$__\\w+", "5m")));
+        matches(FILES.resolve("rules.yaml"), "expr: \\|?((?:.*\n {10})*.*)")
+                .forEach(query -> queries.add(query.replaceAll(" (>|<|==) [0-9][0-9.* ]*", " ")));
+        assertThat(queries).hasSizeGreaterThan(30);
+        return queries;
+    }
+
+    private Child prometheus(int port, int target) throws IOException {
         String settings = Files.readString(Machine.checkout().resolve("deploy/compose/prometheus.yaml"))
-                .replace("pghush:9432", "127.0.0.1:" + proxy.admin().port())
-                .replaceAll("\\d+s", "500ms")
+                .replace("pghush:9432", "127.0.0.1:" + target)
+                .replaceAll("\\d+s", "200ms")
                 .replace("rules.yaml", FILES.resolve("rules.yaml").toString());
-        own(new Child(
+        return new Child(
                         "prometheus",
                         "--config.file=" + scratch.write("prometheus.yaml", settings),
                         "--storage.tsdb.path=" + scratch.path().resolve("data"),
-                        "--web.listen-address=127.0.0.1:" + prometheus.port()))
-                .awaitPort(prometheus.port());
+                        "--web.listen-address=127.0.0.1:" + port)
+                .awaitPort(port);
+    }
 
-        List<String> queries = new ArrayList<>();
-        queries.addAll(matches(FILES.resolve("dashboard.json"), "\"expr\": \"(.*)\",").stream()
-                .map(query ->
-                        query.replace("\\\"", "\"").replace("$job", "pghush").replaceAll("\\$__\\w+", "1m"))
-                .toList());
-        queries.addAll(matches(FILES.resolve("rules.yaml"), "\\b((?:job\\w*:)?pghush_[\\w:]+)"));
-        queries.addAll(matches(Machine.checkout().resolve("docs/metrics.md"), "(?s)```promql\n(.*?)```"));
-        assertThat(queries).hasSizeGreaterThan(25);
-        for (String query : queries) {
-            await(query).ignoreExceptions().until(() -> {
-                String answer = prometheus.get("/api/v1/query?query=" + URLEncoder.encode(query, UTF_8));
-                return (answer.contains("\"value\"") && !answer.contains("NaN")) || flood.call() == null;
-            });
-        }
+    private static double sum(Admin prometheus, String query) throws IOException {
+        return Pattern.compile("\"value\":\\[[0-9.]+,\"([^\"]+)\"")
+                .matcher(prometheus.get("/api/v1/query?query=" + URLEncoder.encode(query, UTF_8)))
+                .results()
+                .mapToDouble(sample -> Double.parseDouble(sample.group(1)))
+                .reduce(Double::sum)
+                .orElseThrow();
     }
 
     private static List<String> matches(Path file, String regex) throws IOException {
