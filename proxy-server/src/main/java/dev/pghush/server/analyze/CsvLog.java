@@ -1,9 +1,5 @@
 package dev.pghush.server.analyze;
 
-import de.siegmar.fastcsv.reader.CsvParseException;
-import de.siegmar.fastcsv.reader.CsvReader;
-import de.siegmar.fastcsv.reader.CsvRecord;
-import de.siegmar.fastcsv.reader.CsvRecordHandler;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,8 +27,8 @@ final class CsvLog {
     private static final int APPLICATION = 22;
     private static final int BACKEND_TYPE = 23;
 
-    private final CsvReader.CsvReaderBuilder parsers = CsvReader.builder();
-    private final CsvRecordHandler fields = CsvRecordHandler.of();
+    private final Columns row = new Columns(BACKEND_TYPE + 1);
+    private final CsvRecords records = new CsvRecords(row, BACKEND_TYPE + 1);
     private final Timestamps timestamps = new Timestamps();
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
@@ -98,42 +94,39 @@ final class CsvLog {
 
     /** A time, and then a user's name in quotes or none. Within a message, the quotes would be doubled. */
     private static boolean begins(String line) {
-        int end = Timestamps.end(line, 0);
+        int comma = line.indexOf(',');
+        int end = comma >= 0 && comma <= Timestamps.MAX_LENGTH ? Timestamps.end(line, 0) : -1;
         return end > 0
                 && (line.startsWith(",,,", end) || (line.startsWith(",\"", end) && !line.startsWith(",\"\"", end)));
     }
 
     private @Nullable Entry parse(String text) {
-        CsvRecord row;
-        try {
-            row = parsers.ofSingleCsvRecord(fields, text);
-        } catch (CsvParseException malformed) {
-            return null;
-        }
-        Level level = row.getFieldCount() > APPLICATION ? Label.level(row.getField(LEVEL)) : null;
+        Level level = records.parse(text) > APPLICATION ? Label.level(row.get(LEVEL)) : null;
         if (level == null) {
             return null;
         }
         Head head = new Head(
-                timestamps.nanos(row.getField(TIME), 0),
-                row.getField(USER),
-                row.getField(DATABASE),
-                row.getField(APPLICATION),
-                // The port follows a colon here, and stands in parentheses in a prefix.
-                row.getField(CLIENT)
-                        .substring(0, Math.max(0, row.getField(CLIENT).lastIndexOf(':'))),
-                row.getField(SESSION),
-                row.getField(TRANSACTION));
-        Entry entry = new Entry(head, level, row.getField(LEVEL));
-        entry.set(Part.SQLSTATE, row.getField(SQLSTATE));
-        entry.set(Part.MESSAGE, row.getField(MESSAGE));
-        entry.set(Part.DETAIL, row.getField(DETAIL));
-        entry.set(Part.HINT, row.getField(HINT));
-        entry.set(Part.QUERY, row.getField(QUERY));
-        entry.set(Part.CONTEXT, row.getField(CONTEXT));
-        entry.set(Part.STATEMENT, row.getField(STATEMENT));
-        entry.set(Part.LOCATION, row.getField(LOCATION));
-        entry.writtenBy(row.getFieldCount() > BACKEND_TYPE ? row.getField(BACKEND_TYPE) : "");
+                timestamps.nanos(row.get(TIME), 0),
+                row.get(USER),
+                row.get(DATABASE),
+                row.get(APPLICATION),
+                withoutPort(row.get(CLIENT)),
+                row.get(SESSION),
+                row.get(TRANSACTION));
+        Entry entry = new Entry(head, level, row.get(LEVEL));
+        entry.set(Part.SQLSTATE, row.get(SQLSTATE));
+        entry.set(Part.MESSAGE, row.get(MESSAGE));
+        entry.set(Part.DETAIL, row.get(DETAIL));
+        entry.set(Part.HINT, row.get(HINT));
+        entry.set(Part.QUERY, row.get(QUERY));
+        entry.set(Part.CONTEXT, row.get(CONTEXT));
+        entry.set(Part.STATEMENT, row.get(STATEMENT));
+        entry.set(Part.LOCATION, row.get(LOCATION));
+        entry.writtenBy(row.get(BACKEND_TYPE));
         return entry;
+    }
+
+    private static String withoutPort(String client) {
+        return client.substring(0, Math.max(0, client.lastIndexOf(':')));
     }
 }

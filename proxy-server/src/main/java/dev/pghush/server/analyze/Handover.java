@@ -1,6 +1,8 @@
 package dev.pghush.server.analyze;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -9,14 +11,15 @@ import java.util.function.Consumer;
 
 /**
  * Passes entries on in batches, in their order, to a second thread. Reading a log and judging its notices take about as
- * long as each other. One batch fills while the other is worked on, so there are never more than two.
+ * long as each other. The reader waits when a few batches are due, so they take little memory.
  */
 final class Handover implements Consumer<Entry>, AutoCloseable {
     private static final int BATCH_BYTES = 128 << 10;
+    private static final int MAX_BATCHES = 4;
 
     private final ExecutorService thread = Executors.newSingleThreadExecutor();
     private final Consumer<Entry> worker;
-    private CompletableFuture<Void> previous = CompletableFuture.allOf();
+    private final Deque<CompletableFuture<Void>> due = new ArrayDeque<>();
     private List<Entry> batch = new ArrayList<>();
     private long bytes;
 
@@ -38,7 +41,7 @@ final class Handover implements Consumer<Entry>, AutoCloseable {
     public void close() {
         try {
             pass();
-            previous.join();
+            due.forEach(CompletableFuture::join);
         } finally {
             thread.shutdown();
         }
@@ -48,7 +51,9 @@ final class Handover implements Consumer<Entry>, AutoCloseable {
         List<Entry> full = batch;
         batch = new ArrayList<>(full.size());
         bytes = 0;
-        previous.join();
-        previous = CompletableFuture.runAsync(() -> full.forEach(worker), thread);
+        due.add(CompletableFuture.runAsync(() -> full.forEach(worker), thread));
+        if (due.size() > MAX_BATCHES) {
+            due.remove().join();
+        }
     }
 }

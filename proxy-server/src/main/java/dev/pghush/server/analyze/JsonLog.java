@@ -7,7 +7,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -44,7 +43,7 @@ final class JsonLog {
 
     private final JsonFactory parsers = new JsonFactory();
     private final Timestamps timestamps = new Timestamps();
-    private final String[] values = new String[KEYS.size()];
+    private final Columns values = new Columns(KEYS.size());
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
 
@@ -70,7 +69,7 @@ final class JsonLog {
     }
 
     private boolean parse(String line) {
-        Arrays.fill(values, "");
+        values.clear();
         try (JsonParser parser = parsers.createParser(line.getBytes(UTF_8))) {
             parser.nextToken();
             for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
@@ -78,7 +77,8 @@ final class JsonLog {
                 parser.skipChildren();
                 Key key = KEYS.get(name);
                 if (key != null && (value == JsonToken.VALUE_STRING || value == JsonToken.VALUE_NUMBER_INT)) {
-                    values[key.ordinal()] = parser.getText();
+                    values.set(
+                            key.ordinal(), parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
                 }
             }
             return true;
@@ -116,6 +116,6 @@ final class JsonLog {
     }
 
     private String text(Key key) {
-        return values[key.ordinal()];
+        return values.get(key.ordinal());
     }
 }

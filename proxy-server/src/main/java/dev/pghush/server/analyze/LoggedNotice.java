@@ -30,6 +30,10 @@ final class LoggedNotice {
     private final byte[] head;
     private final ByteBuf headBuffer;
 
+    // The latest text of each field and its bytes, by the field's code. Only the message differs within a flood.
+    private final String[] latestTexts = new String[128];
+    private final byte[][] latestBytes = new byte[128][];
+
     /** The size of the notice's body so far, of which {@link #head} keeps what fits. */
     private int length;
 
@@ -88,10 +92,16 @@ final class LoggedNotice {
         return SERVER_PLACE_BYTES - (length - start);
     }
 
+    @SuppressWarnings({"ReferenceEquality", "StringEquality"
+    }) // An equal text in another instance is only encoded anew.
     private void field(char code, String text) {
-        if (!text.isEmpty()) {
+        if (text != latestTexts[code]) {
+            latestTexts[code] = text;
+            latestBytes[code] = text.getBytes(UTF_8);
+        }
+        if (latestBytes[code].length > 0) {
             write(code);
-            write(text.getBytes(UTF_8));
+            write(latestBytes[code]);
             write(0);
         }
     }

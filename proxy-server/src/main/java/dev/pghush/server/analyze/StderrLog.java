@@ -30,6 +30,7 @@ final class StderrLog {
     private @Nullable Entry entry;
     private @Nullable Part part;
     private final StringBuilder longPart = new StringBuilder();
+    private final String[] latestTexts = new String[Part.values().length];
 
     StderrLog(@Nullable String prefix, ReadCounts counts, Consumer<Entry> reader) {
         this.prefixes = new Prefixes(prefix);
@@ -62,7 +63,7 @@ final class StderrLog {
         }
         part = found.label().part();
         current.bytes += bytes;
-        current.set(part, line.substring(found.end()));
+        current.set(part, text(part, line, found.end()));
         // libpq leaves a notice's CONTEXT out.
         current.remote &= part != Part.CONTEXT;
         return true;
@@ -89,6 +90,15 @@ final class StderrLog {
         namesUsers |= !head.user().isEmpty();
         entry = begun;
         return begun;
+    }
+
+    /** Within a flood a part is mostly the same as before, and then its string is used again. */
+    private String text(Part of, String line, int start) {
+        String text = line.substring(start);
+        if (!text.equals(latestTexts[of.ordinal()])) {
+            latestTexts[of.ordinal()] = text;
+        }
+        return latestTexts[of.ordinal()];
     }
 
     private boolean goOn(String line, long bytes) {
@@ -129,14 +139,15 @@ final class StderrLog {
     }
 
     private boolean readPrefix(String line, int length) {
-        if (length == prefixText.length() && line.startsWith(prefixText)) {
+        String text = line.substring(0, length);
+        if (text.equals(prefixText)) {
             return true;
         }
         LinePrefix prefix = length == 0 ? null : prefixes.match(line, length);
         if (prefix == null && length > 0) {
             return false;
         }
-        prefixText = line.substring(0, length);
+        prefixText = text;
         head = prefix == null ? Head.NONE : prefix.head(timestamps);
         sqlState = prefix == null ? "" : prefix.value('e');
         backendType = prefix == null ? "" : prefix.value('b');

@@ -21,6 +21,8 @@ final class Timestamps {
     private static final String MILLIS = ".000";
     private static final int MAX_ZONE = 6;
 
+    static final int MAX_LENGTH = SHAPE.length() + MILLIS.length() + 1 + MAX_ZONE;
+
     /** Up to this second, in the year 2200, nanoseconds and their differences fit a long. */
     private static final long MAX_SECOND = 7_258_118_400L;
 

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,6 +99,43 @@ class LogReaderTest {
                 .extracting(entry -> entry.get(Part.MESSAGE) + " " + entry.head.client() + " " + entry.background)
                 .containsExactly("said \"hi\",\nNOTICE:  twice 10.0.0.5 false");
         assertThat(counts.warnings(UTF_8)).singleElement().asString().contains("1 line, the first at log:1");
+    }
+
+    @Test
+    void aMalformedCsvRecordLeavesNothingBehindForTheNext() throws IOException {
+        String good = CSV.formatted("x".repeat(20_000));
+        String start = "2026-03-01 09:30:00.123 UTC,,,";
+        assertThat(read(null, start + "a\"b,\"c\n" + good + start + "a\rb,c\n" + good + start + "\"a\"b\n" + good))
+                .extracting(entry -> entry.get(Part.MESSAGE).length())
+                .containsExactly(20_000, 20_000, 20_000);
+        assertThat(counts.warnings(UTF_8)).singleElement().asString().contains("3 lines");
+    }
+
+    @Test
+    void noDamageToALogCostsTheEntryThatFollowsIt() throws IOException {
+        String log = CSV.formatted("a\n\"\"b\"\"") + """
+                {"timestamp":"2026-03-01 09:30:00.123 CET","error_severity":"NOTICE","message":"a\\n","file_name":"f.c"}
+                %1$s[user=etl,db=shop,app=a b] WARNING:  01000: a
+                \tb
+                %1$s[user=etl,db=shop,app=a b] LOCATION:  routine, f.c:1
+                %1$sLOG:  received message via remote connection: NOTICE:  a
+                \tHINT:  b
+                2026-03-01 06:30:00 -03:10.0.0.5(4000):etl@shop:[77]:NOTICE:  a
+                1772357400.000 69a40728.4d 3/9 NOTICE:  a
+                """.formatted(PREFIX);
+        Random random = new Random(15);
+        for (int round = 0; round < 400; round++) {
+            StringBuilder damaged = new StringBuilder(log);
+            for (int edits = 1 + random.nextInt(12); edits > 0; edits--) {
+                int from = random.nextInt(log.length() - 40);
+                int at = random.nextInt(damaged.length() + 1);
+                damaged.replace(
+                        at, at + random.nextInt(4), log.substring(from, from + random.nextInt(1 + random.nextInt(40))));
+            }
+            assertThat(read(null, damaged + "\n" + CSV.formatted("whole")))
+                    .as("%s", damaged)
+                    .anyMatch(entry -> entry.get(Part.MESSAGE).equals("whole"));
+        }
     }
 
     @Test
