@@ -21,12 +21,25 @@ final class Engines {
     @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engines.
     final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
 
+    @SuppressWarnings("ThreadLocalUsage")
+    final ThreadLocal<Prefilter.Pass> passes = ThreadLocal.withInitial(Prefilter.Pass::new);
+
     final SuppressedLog log = new SuppressedLog(subjects);
 
     private final List<LiveRules> inForce = new ArrayList<>();
 
     Engines(int keys) {
         this.keys = keys;
+    }
+
+    /** The prefilter for a list of rules. Routes that inherit their rules have the very same list, and share it. */
+    @SuppressWarnings("ReferenceEquality")
+    synchronized Prefilter prefilter(List<Rule> rules) {
+        return inForce.stream()
+                .filter(other -> other.set.rules() == rules)
+                .map(other -> other.prefilter)
+                .findFirst()
+                .orElseGet(() -> new Prefilter(rules));
     }
 
     /** Moves the memory of some rules to others. Either may be missing, for an engine that comes or goes. */

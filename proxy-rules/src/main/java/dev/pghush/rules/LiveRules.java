@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class LiveRules {
     final RuleSet set;
     final LiveRule[] all;
+    final Prefilter prefilter;
 
     /** It starts at 1. A session remembers this and not the rules, so an idle one keeps no old rules alive. */
     final long version;
@@ -23,13 +24,14 @@ final class LiveRules {
     final Set<Integer> perSession;
 
     /** {@code ids} numbers the limiters that are not taken over from {@code before}. */
-    LiveRules(RuleSet set, @Nullable LiveRules before, int keys, IntSupplier ids) {
+    LiveRules(RuleSet set, @Nullable LiveRules before, Engines engines, IntSupplier ids) {
         Map<String, LiveRule> byName = before == null
                 ? Map.of()
                 : Stream.of(before.all).collect(toMap(live -> live.rule().name(), live -> live));
         this.set = set;
+        prefilter = engines.prefilter(set.rules());
         all = set.rules().stream()
-                .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), keys, ids))
+                .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), engines.keys, ids))
                 .toArray(LiveRule[]::new);
         version = before == null ? 1 : before.version + 1;
         perSession = Stream.of(all)

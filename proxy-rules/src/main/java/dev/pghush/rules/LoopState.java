@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** What the sessions of one thread share of an engine, so that none of them needs its own. */
 final class LoopState {
     final Subject subject;
+    final Prefilter.Pass pass;
 
     private final Ledger ledger;
 
@@ -17,7 +18,8 @@ final class LoopState {
     private long version;
     private int epoch;
 
-    LoopState(Subject subject, Ledger ledger) {
+    LoopState(Subject subject, Prefilter.Pass pass, Ledger ledger) {
+        this.pass = pass;
         this.subject = subject;
         this.ledger = ledger;
     }

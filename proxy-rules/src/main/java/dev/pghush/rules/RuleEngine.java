@@ -37,8 +37,9 @@ public final class RuleEngine implements NoticePolicy {
         this.books = books;
         this.watchers = Stream.concat(watchers.stream(), Stream.of(engines.log.of(this::rules)))
                 .toList();
-        loops = ThreadLocal.withInitial(() -> new LoopState(engines.subjects.get(), books.ledger()));
-        live = new LiveRules(rules, null, engines.keys, limiterIds::incrementAndGet);
+        loops = ThreadLocal.withInitial(
+                () -> new LoopState(engines.subjects.get(), engines.passes.get(), books.ledger()));
+        live = new LiveRules(rules, null, engines, limiterIds::incrementAndGet);
         engines.replace(null, live);
     }
 
@@ -55,7 +56,7 @@ public final class RuleEngine implements NoticePolicy {
     /** Puts other rules in force from the next notice on. A rule with the same name, match and action keeps its state. */
     public synchronized void load(RuleSet rules) {
         LiveRules older = live;
-        LiveRules newer = new LiveRules(rules, older, engines.keys, limiterIds::incrementAndGet);
+        LiveRules newer = new LiveRules(rules, older, engines, limiterIds::incrementAndGet);
         // First, so that a name which comes back is no longer retired when its rule begins to count.
         books.retire(older.goneFrom(newer));
         live = newer;

@@ -79,10 +79,18 @@ final class SessionRules implements SessionPolicy {
         }
         LiveRules rules = engine.live();
         long[] words = fitting(rules);
+        long[] hopeless = null;
         for (int word = 0; word < words.length; word++) {
             // Each round takes the lowest bit that is set, and clears it.
-            for (long bits = words[word]; bits != 0; bits &= bits - 1) {
+            for (long bits = words[word] & (hopeless == null ? -1 : ~hopeless[word]); bits != 0; ) {
                 int index = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
+                if (hopeless == null && rules.prefilter.covers(index)) {
+                    // Not sooner, so that a notice which an earlier rule settles is not read at all.
+                    hopeless = loop.pass.hopeless(rules.prefilter, notice);
+                    bits &= ~hopeless[word];
+                    continue;
+                }
+                bits &= bits - 1;
                 LiveRule live = rules.all[index];
                 if (serverWarning && !live.rule().includeServerWarnings()) {
                     continue;

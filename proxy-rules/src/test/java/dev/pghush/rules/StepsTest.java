@@ -45,9 +45,15 @@ class StepsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"never there", "(?i)\\w+ 7\\d+ .*(started|ended)$"})
+    @ValueSource(strings = {"FINISHED", "(?i)\\w+ 7\\d+ .*(started|failed)$"})
     void allRulesShareTheSteps(String pattern) {
         assertThat(passes(engine(missesAndDrop(1000, pattern), 1), LONG, 0)).isTrue();
+    }
+
+    @Test
+    void rulesThatLackALiteralTakeNoSteps() {
+        assertThat(passes(engine(missesAndDrop(1000, "(?i)\\w+ 7\\d+ .*(started|ended)$"), 1), LONG, 0))
+                .isFalse();
     }
 
     @Test

@@ -17,8 +17,28 @@ import java.util.stream.Stream;
 
 /** The named workloads: their loads, and pghush's settings and rivals in each. */
 final class Workloads {
-    static final List<String> NAMES =
-            List.of("select", "flood", "guarded", "dblink", "bulk", "watching", "connect", "tls", "rules", "pacing");
+    static final List<String> NAMES = List.of(
+            "select",
+            "flood",
+            "guarded",
+            "dblink",
+            "bulk",
+            "watching",
+            "connect",
+            "tls",
+            "rules",
+            "patterns",
+            "pacing");
+
+    /** Patterns as people write them. Some share words with the flood, and one has no literal at its start. */
+    private static final List<String> MIXED_PATTERNS = Stream.of(
+                    "(?i)^processing row \\\\d+ of job%d",
+                    "(?i)\\\\w+ %d\\\\d+ .*(started|finished)$",
+                    "(?i)(skipping|ignoring) (table|index) \\\\S+_%d",
+                    "(?i)nightly batch .*step %d\\\\b",
+                    "[Rr]etry(ing)? #?%d of \\\\d+")
+            .map(pattern -> "message = \"" + pattern + "\"")
+            .toList();
 
     /** A workload. {@code rivals} are the routes that pghush with these settings is compared with. */
     record Workload(List<Load> loads, String settings, List<Route> rivals) {}
@@ -77,6 +97,13 @@ final class Workloads {
                         List.of(loads.flood(name)),
                         drop.replace("[", "[" + hundredMisses()),
                         List.of(variant("pghush, one rule", drop)));
+            case "patterns" ->
+                new Workload(
+                        List.of(loads.flood(name)),
+                        drop.replace("[", "[" + hundred(List.of("message = \"(?i)job%d (started|finished)\""))),
+                        List.of(
+                                variant("pghush, one rule", drop),
+                                variant("pghush, mixed patterns", drop.replace("[", "[" + hundred(MIXED_PATTERNS)))));
             case "pacing" -> new Workload(List.of(loads.shortFlood(), loads.neighbour()), drop, peers());
             default -> throw new IllegalArgumentException(name);
         };
@@ -84,11 +111,14 @@ final class Workloads {
 
     /** Rules that a flood's notices must be tested against and do not match. Half are regular expressions. */
     static String hundredMisses() {
-        List<String> matches = List.of(
+        return hundred(List.of(
                 "message = \"^job-%d (started|done) at \\\\d+\"",
                 "message = \"row \\\\d+ of the weekly batch %d$\"",
                 "sqlstate = \"42%03d\"",
-                "function = \"report_%d_*\"");
+                "function = \"report_%d_*\""));
+    }
+
+    private static String hundred(List<String> matches) {
         return IntStream.range(0, 100)
                 .mapToObj(i -> "{ name = miss" + i + ", action = pass, match."
                         + matches.get(i % matches.size()).formatted(i) + " }\n")

@@ -44,6 +44,22 @@ final class CharSet {
         return count > MAX_CASES;
     }
 
+    /** The one letter that all its characters {@link LiteralTrie#fold fold} to, or -1 if there is none. */
+    int letter() {
+        if (ranges.length == 0 || wide() || ranges[ranges.length - 1] > Character.MAX_VALUE) {
+            return -1;
+        }
+        char letter = LiteralTrie.fold((char) ranges[0]);
+        for (int i = 0; i < ranges.length; i += 2) {
+            for (int c = ranges[i]; c <= ranges[i + 1]; c++) {
+                if (LiteralTrie.fold((char) c) != letter) {
+                    return -1;
+                }
+            }
+        }
+        return letter;
+    }
+
     /** About how much heap it takes. */
     int bytes() {
         return 48 + Integer.BYTES * ranges.length;

@@ -3,8 +3,10 @@ package dev.pghush.rules.text;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import dev.pghush.rules.internal.Program;
+import dev.pghush.rules.internal.RequiredLiterals;
 import dev.pghush.rules.internal.Searcher;
 import java.lang.ref.WeakReference;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +36,7 @@ public final class TextPattern {
     private final boolean onlyLiteral;
     private final int programBytes;
     private final boolean costly;
+    private final List<List<String>> needs;
 
     private volatile @Nullable Program kept;
     private volatile WeakReference<Program> latest;
@@ -71,6 +74,7 @@ public final class TextPattern {
         Program program = Program.of(regex);
         programBytes = onlyLiteral ? 0 : program.bytes();
         costly = !onlyLiteral && program.canExceed(Searcher.STEPS / LONG_TEXT);
+        needs = RequiredLiterals.of(program);
         latest = new WeakReference<>(program);
     }
 
@@ -91,6 +95,11 @@ public final class TextPattern {
         return (fingerprint & literalPairs) == literalPairs
                 && hasLiteral(text, searcher)
                 && (onlyLiteral || search(text, searcher));
+    }
+
+    /** See {@link RequiredLiterals#of}. This is no API. */
+    public List<List<String>> needs() {
+        return needs;
     }
 
     /** Whether this pattern alone can use up the steps for a long notice. */
