@@ -51,6 +51,7 @@ class PrometheusIT extends Rig {
         String settings = listenerTls(SERVER) + """
                 listen.tls.required = false, admin.address = %d, limits.connections = 10, summary.enabled = false
                 rules = [{ name = w, action = drop, mode = observe }, { name = d, action = first, count = 5 }]
+                mutes = [{ name = m, match.application = link, sample = 2 }]
                 routes = [{ name = up }, { name = down, upstream.address = %d }]
                 """.formatted(adminPort, Machine.freePort());
         Admin prometheus = new Admin(Machine.freePort());
@@ -124,6 +125,11 @@ class PrometheusIT extends Rig {
                 .weigh('N');
         assertThat(error(connect(proxy.port("down")).send(Wire.startup(0)).answer()))
                 .startsWith("57P03");
+        double ofALink =
+                login(POSTGRES.port()).send(Frame.query("select flood(1)")).weigh('N');
+        for (int link = 0; link < 2; link++) {
+            login(proxy.port("up"), "application_name", "link").query("select flood(1)");
+        }
         Files.writeString(proxy.file(), "nonsense");
         await().until(() -> proxy.admin().metric("pghush_config_reloads_total", "failure") == 1);
         double cut = notices - passed;
@@ -146,8 +152,9 @@ class PrometheusIT extends Rig {
         Stream.of("site_notices", "function_notices", "notices_received_bytes", "notices_suppressible")
                 .forEach(name -> expected.put(name, notices * perSecond));
         expected.put("pghush_notices_received", 10_000 * perSecond);
-        expected.put("pghush_sessions_limit", 0.1);
-        expected.put("pghush_sessions_active", 1.0);
+        expected.put("pghush_mute_avoided", ofALink * floods);
+        expected.put("pghush_sessions_limit", 0.3);
+        expected.put("pghush_sessions_active", 3.0);
         expected.put("pghush_config_reloads_total", (double) floods);
         expected.put("pghush_config_last_reload_successful", 0.0);
         expected.put("pghush_upstream_connect_failures_total", (double) floods);

@@ -4,8 +4,11 @@ import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.internal.mute.Sampler;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
@@ -16,6 +19,9 @@ final class LiveRules {
     final RuleSet set;
     final LiveRule[] all;
     final Prefilter prefilter;
+
+    /** Those of the mutes that are sampled. A mute that has not changed keeps its sample. */
+    final Map<Mute, Sampler> samplers;
 
     /** It starts at 1. A session remembers this and not the rules, so an idle one keeps no old rules alive. */
     final long version;
@@ -33,6 +39,14 @@ final class LiveRules {
         all = set.rules().stream()
                 .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), engines.keys, ids))
                 .toArray(LiveRule[]::new);
+        samplers = set.mutes().stream()
+                .filter(mute -> mute.sample() > 0)
+                .distinct()
+                .collect(toMap(
+                        mute -> mute,
+                        mute -> Optional.ofNullable(before)
+                                .map(older -> older.samplers.get(mute))
+                                .orElseGet(() -> new Sampler(mute.name(), mute.sample(), new Random()))));
         version = before == null ? 1 : before.version + 1;
         perSession = Stream.of(all)
                 .map(LiveRule::limiter)
@@ -43,11 +57,14 @@ final class LiveRules {
 
     /** The names of these rules that a newer version lacks. */
     Set<String> goneFrom(LiveRules newer) {
-        Set<String> staying = newer.set.rules().stream().map(Rule::name).collect(toSet());
-        return set.rules().stream()
-                .map(Rule::name)
-                .filter(name -> !staying.contains(name))
-                .collect(toSet());
+        Set<String> staying = newer.names().collect(toSet());
+        return names().filter(name -> !staying.contains(name)).collect(toSet());
+    }
+
+    /** What a sampled mute drops is counted under its name, as if it were a rule. */
+    private Stream<String> names() {
+        return Stream.concat(
+                set.rules().stream().map(Rule::name), samplers.keySet().stream().map(Mute::name));
     }
 
     List<KeyTable> tables() {

@@ -1,12 +1,17 @@
 package dev.pghush.rules;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.mute.SampleRole;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
+import dev.pghush.rules.internal.mute.Sampler;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -75,13 +80,21 @@ public final class RuleEngine implements NoticePolicy {
 
     @Override
     public Optional<Severity> mute(SessionIdentity identity) {
-        RuleSet set = rules();
-        return set.mode() == Mode.OBSERVE
+        return rules().mode() == Mode.OBSERVE
                 ? Optional.empty()
-                : set.mutes().stream()
-                        .filter(mute -> mute.match().fits(identity))
-                        .findFirst()
-                        .map(Mute::level);
+                : rules().muteFor(identity).map(Mute::level);
+    }
+
+    @Override
+    public Optional<SampleRole> joinSample(SessionIdentity identity) {
+        LiveRules rules = live;
+        return rules.set.muteFor(identity).map(rules.samplers::get).map(Sampler::join);
+    }
+
+    /** The samples of the mutes that have one, by their names. This is no API. */
+    public Map<String, Sampler> samplers() {
+        return live.samplers.entrySet().stream()
+                .collect(toMap(each -> each.getKey().name(), Map.Entry::getValue));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.pghush.rules;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
 import dev.pghush.rules.text.TextPattern;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * All that the engine applies at one time.
@@ -26,6 +28,11 @@ public record RuleSet(
     /** A set that no session can switch off. */
     public RuleSet(List<Rule> rules, List<Mute> mutes, Mode mode, boolean summary, Duration heartbeat) {
         this(rules, mutes, mode, summary, heartbeat, false);
+    }
+
+    /** The first mute that fits a session, whatever the mode. */
+    public Optional<Mute> muteFor(SessionIdentity session) {
+        return mutes.stream().filter(mute -> mute.match().fits(session)).findFirst();
     }
 
     /** A sentence for each mute that can miss the sessions that it is meant for. */

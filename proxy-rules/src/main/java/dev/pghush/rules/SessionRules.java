@@ -24,6 +24,9 @@ final class SessionRules implements SessionPolicy {
     /** This object, an empty table of gates, and the parts of the watchers that pghush has. */
     private static final int BASE_BYTES = 480;
 
+    /** A session's part in the sample of a mute. */
+    private static final int SAMPLE_BYTES = 160;
+
     /** A gate, and its slots in a table that has just doubled. */
     private static final int GATE_BYTES = 160;
 
@@ -62,7 +65,10 @@ final class SessionRules implements SessionPolicy {
 
     /** The most heap that a session takes under some rules, once it has used every limit. */
     static int bytes(LiveRules rules) {
-        return BASE_BYTES + rules.all.length / Byte.SIZE + GATE_BYTES * rules.perSession.size();
+        return BASE_BYTES
+                + (rules.samplers.isEmpty() ? 0 : SAMPLE_BYTES)
+                + rules.all.length / Byte.SIZE
+                + GATE_BYTES * rules.perSession.size();
     }
 
     @Override

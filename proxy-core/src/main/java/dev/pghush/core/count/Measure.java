@@ -21,7 +21,8 @@ public enum Measure {
     RULE_ERRORS,
     RULE_UNDECIDED("rule"),
     SITE("database", "application", "function", "line", "outcome"),
-    RELOADS("result");
+    RELOADS("result"),
+    MUTE_AVOIDED("mute");
 
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     private final List<String> labels;

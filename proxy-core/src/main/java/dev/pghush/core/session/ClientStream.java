@@ -26,6 +26,7 @@ final class ClientStream implements FrameScanner.Handler {
 
     private final SessionContext context;
     private final ModeSwitch mode;
+    private final @Nullable SampledMute sample;
     private final FrameScanner scanner;
     private final ProxySession.Link link;
 
@@ -55,7 +56,8 @@ final class ClientStream implements FrameScanner.Handler {
     private boolean copying;
     private boolean terminated;
 
-    ClientStream(SessionContext context, ProxySession.Link link, ModeSwitch mode) {
+    ClientStream(SessionContext context, ProxySession.Link link, ModeSwitch mode, @Nullable SampledMute sample) {
+        this.sample = sample;
         this.context = context;
         this.mode = mode;
         this.scanner = new FrameScanner(context.allocator, this);
@@ -170,6 +172,9 @@ final class ClientStream implements FrameScanner.Handler {
 
     @Override
     public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
+        if (sample != null && (type == PgMessageType.QUERY_REQUEST || type == PgMessageType.PARSE_REQUEST)) {
+            sample.sends(head, body, body + seen);
+        }
         int kept = Math.min(seen, SQL_BYTES);
         switch (type) {
             case PgMessageType.QUERY_REQUEST -> {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.internal.SessionStatus;
+import dev.pghush.core.internal.mute.SampleRole;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -68,6 +69,8 @@ public final class ProxySession implements SessionView {
     /** The level that the start-up packet is given, if any. */
     private @Nullable Severity mute;
 
+    private @Nullable SampledMute sample;
+
     private SessionState state = new SessionState.Undecided(new ArrayList<>());
     private SessionIdentity identity;
     private Charset charset = UTF_8;
@@ -99,14 +102,21 @@ public final class ProxySession implements SessionView {
                     .filter(level -> asked.muted(level).isPresent())
                     .orElse(null);
         }
+        SampleRole role =
+                mute == null ? null : context.policy.joinSample(identity).orElse(null);
+        if (mute != null && role != null) {
+            sample = new SampledMute(role, mute);
+            mute = role.sampled() ? null : mute;
+        }
         context.received.add(0, asked.encode().readableBytes());
         authentication = new Authentication(passwordless);
-        fromClient = new ClientStream(context, link, mode);
+        fromClient = new ClientStream(context, link, mode, sample);
         fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
         SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
         counting = new Counting(context, this);
         losses = new Losses(context, this, counting, fromUpstream);
-        notices = new NoticeFilter(context, policy, mode, fromUpstream, counting, losses);
+        notices = new NoticeFilter(
+                context, sample == null ? policy : sample.before(policy), mode, fromUpstream, counting, losses);
     }
 
     /** The packet to open the upstream connection with. */
@@ -118,6 +128,7 @@ public final class ProxySession implements SessionView {
     public boolean dropMute() {
         boolean muted = mute != null;
         mute = null;
+        sample = muted ? null : sample;
         return muted;
     }
 
@@ -389,6 +400,9 @@ public final class ProxySession implements SessionView {
                     mode.failed();
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
+                    if (sample != null && phase() != Phase.STARTUP) {
+                        sample.answered();
+                    }
                     statementEnds(false);
                     statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));
                     fromClient.ready();

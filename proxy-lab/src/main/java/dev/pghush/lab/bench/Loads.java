@@ -88,8 +88,8 @@ final class Loads {
                 "30");
     }
 
-    Load dblink() {
-        return Load.once("dblink", "loop", port -> {
+    Load dblink(String name) {
+        return Load.once(name, "loop", port -> {
             try (FanOut links = new FanOut(postgres, port)) {
                 FanOut.Run run = links.run();
                 return new Load.Sample(

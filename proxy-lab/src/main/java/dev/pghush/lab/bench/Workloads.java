@@ -22,6 +22,7 @@ final class Workloads {
             "flood",
             "guarded",
             "dblink",
+            "muted",
             "bulk",
             "watching",
             "connect",
@@ -71,12 +72,14 @@ final class Workloads {
             case "flood" -> new Workload(List.of(loads.flood(name)), drop, peers());
             case "guarded" -> new Workload(List.of(loads.flood(name)), "", peers());
             case "bulk" -> new Workload(List.of(loads.bulk(name, false)), "", peers());
-            case "dblink" ->
+            case "dblink" -> new Workload(List.of(loads.dblink(name)), FanOut.DROP, peers());
+            case "muted" ->
                 new Workload(
-                        List.of(loads.dblink()),
-                        FanOut.DROP,
-                        Stream.concat(peers().stream(), Stream.of(variant("pghush, muted", "mutes = [{ name = all }]")))
-                                .toList());
+                        List.of(loads.dblink(name)),
+                        FanOut.MUTE,
+                        List.of(
+                                Route.direct(postgres.port()),
+                                variant("pghush, no sample", "mutes = [{ name = all }]")));
             case "watching" ->
                 new Workload(
                         IntStream.of(12, 24, 48, 96)

@@ -9,6 +9,8 @@ import dev.pghush.lab.proxy.Admin;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
+import dev.pghush.server.api.MuteEstimate;
+import dev.pghush.server.api.Offenders;
 import dev.pghush.server.cli.Table;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,9 +43,7 @@ public final class Demo implements Callable<Integer> {
             String analysis = direct(postgres);
             through("pghush, default rules", postgres, defaults);
             try (ProxyProcess dropping = new ProxyProcess(postgres.port(), FanOut.DROP);
-                    ProxyProcess muting = new ProxyProcess(
-                            postgres.port(),
-                            "mutes = [{ name = links, match.application = dblink, level = warning }]")) {
+                    ProxyProcess muting = new ProxyProcess(postgres.port(), FanOut.MUTE)) {
                 through("pghush, drop rule", postgres, dropping);
                 through("pghush, mute", postgres, muting);
             }
@@ -55,7 +55,7 @@ public final class Demo implements Callable<Integer> {
                 return 1;
             }
             System.out.println(
-                    "The results are equal on every route. A mute stops notices at the server, so none are counted.");
+                    "The results are equal on every route. A mute stops notices at the server.\nThe figure behind its ~ is an estimate, from the one link in 25 that it leaves to the proxy.");
             System.out.printf("%nThis is what `pghush analyze` finds in the log of the direct run:%n%n%s", analysis);
             if (stay) {
                 stay(postgres, defaults);
@@ -95,13 +95,22 @@ public final class Demo implements Callable<Integer> {
             Admin admin = proxy.admin();
             long forwarded = admin.soFar("pghush_notices_forwarded_bytes_total");
             long suppressed = admin.soFar("pghush_notices_suppressed_bytes_total");
+            long avoided = avoided(admin);
             FanOut.Run run = links.run();
+            avoided = avoided(admin) - avoided;
             row(
                     route,
                     run,
                     admin.soFar("pghush_notices_forwarded_bytes_total") - forwarded,
-                    Figures.bytes(admin.soFar("pghush_notices_suppressed_bytes_total") - suppressed));
+                    Figures.bytes(admin.soFar("pghush_notices_suppressed_bytes_total") - suppressed)
+                            + (avoided == 0 ? "" : " + ~" + Figures.bytes(avoided)));
         }
+    }
+
+    private static long avoided(Admin admin) throws IOException {
+        return admin.get("/api/offenders", Offenders.class).muteEstimates().stream()
+                .mapToLong(MuteEstimate::avoidedBytes)
+                .sum();
     }
 
     private void row(String route, FanOut.Run run, long noticeBytes, String suppressed) {

@@ -20,6 +20,10 @@ public final class FanOut implements AutoCloseable {
     public static final String DROP =
             "rules = [{ name = links, match.application = dblink, action = drop, summary = false }]";
 
+    /** Settings that mute the links, and count what that saves. */
+    public static final String MUTE =
+            "mutes = [{ name = links, match.application = dblink, level = warning, sample = 25 }]";
+
     private static final String LINKS = "generate_series(1, 50) i";
 
     /**

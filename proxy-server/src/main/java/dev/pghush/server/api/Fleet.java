@@ -24,7 +24,8 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
     public record Floods(List<Replica> replicas, List<Missing> missing, List<Flood> floods) {}
 
     /** The answer of {@code /api/overview}. */
-    public record Overview(Traffic traffic, List<Member> replicas, List<Missing> missing) {}
+    public record Overview(
+            Traffic traffic, List<MuteEstimate> muteEstimates, List<Member> replicas, List<Missing> missing) {}
 
     /** A replica and what it applies. */
     public record Member(Replica replica, InForce inForce) {}
@@ -108,6 +109,7 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
     public Overview overview() {
         return new Overview(
                 traffic(),
+                MuteEstimate.of(replicas()),
                 snapshots.stream()
                         .map(each -> new Member(each.replica(), each.inForce()))
                         .toList(),

@@ -22,6 +22,7 @@ public record Offenders(
         int total,
         List<Replica> replicas,
         List<Missing> missing,
+        List<MuteEstimate> muteEstimates,
         List<OffenderRow> offenders) {
     /** A limit that leaves nothing out. */
     public static final int ALL = Integer.MAX_VALUE;
@@ -47,6 +48,7 @@ public record Offenders(
                 found.size(),
                 replicas,
                 fleet.missing(),
+                MuteEstimate.of(replicas),
                 found.stream()
                         .limit(limit)
                         .map(each -> OffenderRow.of(each, suggestions, traffic.allUpstreamBytes(), costPerGb))
@@ -65,6 +67,7 @@ public record Offenders(
                 noticeBytes,
                 costPerGb,
                 tallies.size(),
+                List.of(),
                 List.of(),
                 List.of(),
                 tallies.stream()

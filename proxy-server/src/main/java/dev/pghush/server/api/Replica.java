@@ -1,5 +1,8 @@
 package dev.pghush.server.api;
 
+import dev.pghush.rules.internal.mute.SampleSums;
+import java.util.Map;
+
 /**
  * One running process.
  *
@@ -7,6 +10,7 @@ package dev.pghush.server.api;
  * @param name its host and admin port
  * @param started when it began to count
  * @param mode {@code observe} if all its routes only observe, and else {@code enforce}
+ * @param muteSamples by the name of each mute that is sampled
  */
 public record Replica(
         String id,
@@ -20,4 +24,5 @@ public record Replica(
         boolean draining,
         int sessionsOpen,
         int sessionsLimit,
-        Traffic traffic) {}
+        Traffic traffic,
+        Map<String, SampleSums> muteSamples) {}

@@ -128,9 +128,7 @@ final class ExplainCommand extends Subcommand {
             return 0;
         }
         // The server sends INFO at any client_min_messages.
-        rules.mutes().stream()
-                .filter(mute -> mute.match().fits(example.identity()))
-                .findFirst()
+        rules.muteFor(example.identity())
                 .filter(mute -> example.severity() != Severity.INFO
                         && example.severity().compareTo(mute.level()) < 0)
                 .ifPresent(mute ->

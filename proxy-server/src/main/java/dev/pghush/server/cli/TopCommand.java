@@ -1,10 +1,13 @@
 package dev.pghush.server.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.pghush.core.count.Figures;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.api.Replica;
 import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.log.Printable;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -55,6 +58,7 @@ final class TopCommand extends AdminCommand {
     private String sources(Offenders report) {
         if (report.offenders().isEmpty()) {
             return replicas(report)
+                    + mutes(report)
                     + (report.attribution()
                             ? "No notices yet. Try, through the proxy: DO $$ BEGIN RAISE NOTICE 'hello'; END $$;\n"
                             : "Attribution is off. Set attribution.enabled = true and restart.\n");
@@ -65,8 +69,21 @@ final class TopCommand extends AdminCommand {
                         report.uptimeSeconds(),
                         Figures.bytes(report.noticeBytes()),
                         Figures.bytes(report.upstreamBytes()),
-                        replicas(report),
+                        replicas(report) + mutes(report),
                         TopTable.of(report, limit));
+    }
+
+    private static String mutes(Offenders report) {
+        return report.muteEstimates().stream()
+                .map(each -> "Mute \"%s\" avoided about %s more: an estimate from %s, %s.\n"
+                        .formatted(
+                                Printable.of(each.mute()),
+                                Figures.bytes(each.avoidedBytes()),
+                                Figures.counted(each.sampledSessions(), "sampled session"),
+                                each.tooSmall()
+                                        ? "which is too small a sample to tell its error"
+                                        : "give or take " + Figures.bytes(each.errorBytes())))
+                .collect(joining());
     }
 
     /** A replica that has restarted has forgotten what came before, so the youngest one's age is worth knowing. */

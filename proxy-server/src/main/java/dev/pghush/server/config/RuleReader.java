@@ -60,7 +60,8 @@ final class RuleReader {
                 .map(block -> block.readEntry(mute -> new Mute(
                         name(mute, names, "my-mute"),
                         match(mute.block("match"), MatchKey.ofSessions()),
-                        mute.get("level", RuleReader::muteLevel, Severity.WARNING))))
+                        mute.get("level", RuleReader::muteLevel, Severity.WARNING),
+                        mute.get("sample", text -> Units.count(text, 2, 1_000_000), 0))))
                 .toList();
     }
 

@@ -120,6 +120,10 @@ final class Exposition {
             case INJECTED -> notices("injected", "that the proxy added");
             case FUNCTION -> bytes("function_notices", "Bytes of notices by the function that raised them");
             case SITE -> bytes("site_notices", "Bytes of notices by application and by the line that raised them");
+            case MUTE_AVOIDED ->
+                bytes(
+                        "mute_avoided",
+                        "An estimate, from a sample, of the bytes of notices that muted sessions were not sent");
             case RELOADS -> events("config_reloads", "Reloads of the configuration");
             case UPSTREAM_RECEIVED -> bytes("upstream_received", "Bytes from the upstream by kind of message");
             case DOWNSTREAM_SENT -> bytes("downstream_sent", "Bytes handed to clients");

@@ -36,8 +36,8 @@ public final class Metrics {
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final ZeroFirst zeroFirst = new ZeroFirst(System.nanoTime());
     private final Map<String, Timer> connects = new ConcurrentHashMap<>();
-    private final Count reloadSuccesses = new Count();
-    private final Count reloadFailures = new Count();
+    private long reloadSuccesses;
+    private long reloadFailures;
     private volatile boolean lastReloadSucceeded = true;
     private volatile Supplier<List<RouteFigures>> routes = List::of;
     private boolean jvmBound;
@@ -87,7 +87,11 @@ public final class Metrics {
     /** Records a reload of the configuration. */
     public synchronized void reloaded(boolean success) {
         lastReloadSucceeded = success;
-        (success ? reloadSuccesses : reloadFailures).add(1, 0);
+        if (success) {
+            reloadSuccesses++;
+        } else {
+            reloadFailures++;
+        }
     }
 
     /**
@@ -103,18 +107,25 @@ public final class Metrics {
         List<RouteFigures> figures = routes.get();
         String meters = registry.scrape() + Exposition.gauges(figures);
         Map<Exposition.Key, Count> present = new HashMap<>();
-        figures.forEach(route -> route.books()
-                .totals()
-                .forEach((series, count) -> present.put(new Exposition.Key(route.label(), series), count)));
-        Map.of("success", reloadSuccesses, "failure", reloadFailures)
-                .forEach((result, count) -> present.computeIfAbsent(
-                                new Exposition.Key("", new Series(Measure.RELOADS, List.of(result))),
-                                key -> new Count())
-                        .add(count.events(), 0));
+        for (RouteFigures route : figures) {
+            route.books()
+                    .totals()
+                    .forEach((series, count) -> present.put(new Exposition.Key(route.label(), series), count));
+            route.avoidedBytes()
+                    .forEach((mute, bytes) -> count(present, route.label(), Measure.MUTE_AVOIDED, mute)
+                            .add(0, bytes));
+        }
+        count(present, "", Measure.RELOADS, "success").add(reloadSuccesses, 0);
+        count(present, "", Measure.RELOADS, "failure").add(reloadFailures, 0);
         Exposition counts =
                 new Exposition(scraper == null ? present : zeroFirst.shown(present, scraper, System.nanoTime()));
         return new LongText(
                 Stream.concat(Stream.of(meters), counts.lines()).iterator(), 2L * meters.length() + counts.heldBytes());
+    }
+
+    private static Count count(Map<Exposition.Key, Count> counts, String route, Measure measure, String label) {
+        return counts.computeIfAbsent(
+                new Exposition.Key(route, new Series(measure, List.of(label))), key -> new Count());
     }
 
     /** This takes a while, so it waits for the first scrape rather than delay the start. */

@@ -8,5 +8,7 @@ import java.util.Map;
  *
  * @param label the value of the label {@code route}, or empty for no such label
  * @param expiries when each of its certificates expires, in seconds since 1970, by its side
+ * @param avoidedBytes the estimate for each mute that is sampled, by its name
  */
-public record RouteFigures(String label, Books books, int sessions, Map<String, Long> expiries) {}
+public record RouteFigures(
+        String label, Books books, int sessions, Map<String, Long> expiries, Map<String, Long> avoidedBytes) {}

@@ -88,11 +88,12 @@ final class Announcement {
         set.rules().forEach(rule -> LOG.info("{}Rule {}", whose, rule));
         set.mutes()
                 .forEach(mute -> LOG.info(
-                        "{}Mute {}: nothing below {}, for {}",
+                        "{}Mute {}: nothing below {}, for {}{}",
                         whose,
                         mute.name(),
                         mute.level().label(),
-                        mute.match().terms().isEmpty() ? "every session" : mute.match()));
+                        mute.match().terms().isEmpty() ? "every session" : mute.match(),
+                        mute.sample() > 0 ? "; one session in " + mute.sample() + " is sampled" : ""));
         set.unreachable().forEach((rule, why) -> LOG.warn("{}Rule {} can never match: {}", whose, rule, why));
         set.muteWarnings().forEach(warning -> LOG.warn("{}The {}", whose, warning));
         set.patternWarnings().forEach(warning -> LOG.warn("{}Costly patterns: {}", whose, warning));

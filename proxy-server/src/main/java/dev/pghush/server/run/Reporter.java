@@ -2,6 +2,7 @@ package dev.pghush.server.run;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
@@ -12,6 +13,7 @@ import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.internal.mute.SampleSums;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Local;
 import dev.pghush.server.api.InForce;
@@ -136,7 +138,8 @@ final class Reporter implements Local {
                 !ready,
                 runtime.sessions(),
                 runtime.sessionLimit(),
-                inForce.stream().map(InForce.Route::traffic).reduce(routes.ofEndedRoutes(), Traffic::plus));
+                inForce.stream().map(InForce.Route::traffic).reduce(routes.ofEndedRoutes(), Traffic::plus),
+                muteSamples());
         return new Snapshot(
                 replica,
                 detailed ? new InForce(inForce, state.pending(), state.problems()) : InForce.UNASKED,
@@ -144,6 +147,12 @@ final class Reporter implements Local {
                 attribution.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
                 parts.contains(Part.FLOODS) ? floods.latest(now) : List.of());
+    }
+
+    private Map<String, SampleSums> muteSamples() {
+        return routes.all().stream()
+                .flatMap(route -> route.engine.samplers().entrySet().stream())
+                .collect(toMap(Map.Entry::getKey, each -> each.getValue().sums(), SampleSums::plus));
     }
 
     private InForce.Route route(ServedRoute route, boolean withRules) {

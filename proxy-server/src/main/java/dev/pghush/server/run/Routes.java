@@ -66,8 +66,12 @@ final class Routes {
                 new Books(series),
                 List.of());
         metrics.show(() -> all.stream()
-                .map(route ->
-                        new RouteFigures(route.label(), route.books, runtime.sessions(route.name), route.expiries()))
+                .map(route -> new RouteFigures(
+                        route.label(),
+                        route.books,
+                        runtime.sessions(route.name),
+                        route.expiries(),
+                        route.avoidedBytes()))
                 .toList());
     }
 

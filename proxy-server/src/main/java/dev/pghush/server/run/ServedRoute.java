@@ -1,5 +1,7 @@
 package dev.pghush.server.run;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.pghush.core.count.Books;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
@@ -122,6 +124,11 @@ final class ServedRoute {
 
     String label() {
         return label;
+    }
+
+    Map<String, Long> avoidedBytes() {
+        return engine.samplers().entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, each -> each.getValue().risingEstimate()));
     }
 
     /** When each of its certificates expires, in seconds since 1970, by its side. */

@@ -13,6 +13,7 @@ import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.internal.mute.SampleSums;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -132,7 +133,8 @@ class FleetTest {
                         false,
                         0,
                         10,
-                        new Traffic(Map.of("notice", 7L), 7, 0, 0, 0)),
+                        new Traffic(Map.of("notice", 7L), 7, 0, 0, 0),
+                        Map.of("m", new SampleSums(1, 2, 3, 4, 6, 9, 5))),
                 InForce.UNASKED,
                 Tally.of(attribution.offenders(0), new Moment(0, Instant.EPOCH), Duration.ofMillis(uptimeMillis)),
                 0,
