@@ -87,12 +87,21 @@ class HandoverIT extends Rig {
     }
 
     @Test
-    void aUnixSocketIsHandedOverAndTheOldProcessLeavesItInPlace() throws Exception {
+    void aUnixSocketComesBackFromASuccessorThatEndsAndStaysWithOneThatLasts() throws Exception {
         Path folder = scratch.path();
         Path file = scratch.write("unix.conf", ProxyProcess.file(POSTGRES.port(), shared("\"" + folder + "\"")));
         String[] run = {ProxyProcess.launcher(Machine.checkout()).toString(), "run", "--config", file.toString()};
         Child old = own(new Child(run));
         old.awaitOutput("The page");
+        for (String signal : List.of("TERM", "KILL")) {
+            Child failing = own(new Child(run));
+            failing.awaitOutput("The page");
+            failing.signal(signal);
+            failing.exitStatus();
+            await().until(() -> client("psql", 6432, "-h", folder.toString(), "-Atc", "select 7")
+                            .exitStatus()
+                    == 0);
+        }
         own(new Child(run)).awaitOutput("The page");
         old.signal("TERM");
         old.succeed();

@@ -39,7 +39,7 @@ final class Prefilter {
      * @param meets for each literal, the bits of the needs that it meets
      */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
- private record Index(Field field, LiteralTrie trie, int[][] meets) {}
+    private record Index(Field field, LiteralTrie trie, int[][] meets) {}
 
     private final int words;
     private final BitSet covered = new BitSet();

@@ -5,6 +5,7 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
@@ -57,13 +58,25 @@ final class Binding {
         if (!isSocket(path)) {
             throw new IOException("a file that is no socket is in the way");
         }
-        try {
-            SocketChannel.open(UnixDomainSocketAddress.of(path)).close();
-        } catch (ConnectException stale) {
-            Files.delete(path);
-            return;
+        if (served(path)) {
+            throw new IOException("Address already in use");
         }
-        throw new IOException("Address already in use");
+        Files.delete(path);
+    }
+
+    /** Whether a process listens on the Unix socket at a path. */
+    static boolean served(Path path) throws IOException {
+        if (!Files.exists(path)) {
+            return false;
+        }
+        try (SocketChannel probe = SocketChannel.open(StandardProtocolFamily.UNIX)) {
+            // A listener whose queue is full would make a blocking connect wait.
+            probe.configureBlocking(false);
+            probe.connect(UnixDomainSocketAddress.of(path));
+            return true;
+        } catch (ConnectException stale) {
+            return false;
+        }
     }
 
     private static boolean isSocket(Path path) throws IOException {

@@ -111,6 +111,7 @@ final class Entrance {
         if (route().removed() && routes.stream().allMatch(route -> route.sessions.get() == 0)) {
             unbind();
         }
+        regainSocketFile();
         routes.removeIf(route -> !route.equals(present) && route.connections.get() == 0);
     }
 
@@ -141,6 +142,30 @@ final class Entrance {
             return;
         }
         deleteSocketFile();
+        retire(bound);
+    }
+
+    /** A successor that took the path of its Unix socket may have failed or been stopped. This process then serves it again. */
+    private void regainSocketFile() {
+        Listener old = listener;
+        if (old == null || !(address instanceof Address.Unix unix) || Objects.equals(socketFile, fileAtPath())) {
+            return;
+        }
+        try {
+            if (!Binding.served(unix.path())) {
+                listener = null;
+                bind();
+                leadTo(route());
+                retire(old);
+                LOG.info("Nobody served {} any more, so this process has taken it again.", address);
+            }
+        } catch (IOException e) {
+            listener = old;
+            LOG.warn("Clients cannot reach this process: {}", e.getMessage());
+        }
+    }
+
+    private void retire(Listener bound) {
         onLoop(() -> {
             accept(bound, routes.isEmpty() ? 0 : NetUtil.SOMAXCONN);
             bound.close();
