@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.Admin;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.Frame;
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Test;
 
 @Tag("system")
 class PrometheusIT extends Rig {
+    private static final String SCRAPE_HEADER = "X-Prometheus-Scrape-Timeout-Seconds";
     private static final Path FILES = Machine.checkout().resolve("deploy/helm/pghush/files");
 
     @Test
@@ -100,14 +102,31 @@ class PrometheusIT extends Rig {
         Wire session = login(proxy.port());
         for (String level : List.of("notice", "warning", "info")) {
             session.query("select flood(1000), say('" + level + "', 'hello', 1000)");
-            URLConnection scrape =
-                    URI.create(proxy.admin().url("/metrics")).toURL().openConnection();
-            scrape.setRequestProperty("X-Prometheus-Scrape-Timeout-Seconds", "10");
-            String figures = new String(scrape.getInputStream().readAllBytes(), UTF_8);
-            assertThat(figures)
+            assertThat(scrape(proxy.admin()))
                     .containsPattern("pghush_notices_received_total.*severity=\"" + level + "\".* 0.0\n")
                     .matches(Admin::balanced);
         }
+    }
+
+    @Test
+    void aScrapeThatWasGivenUpDoesNotUseUpTheZero() throws Exception {
+        ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), ""));
+        scrape(proxy.admin());
+        Sql.value(proxy.port(), "select flood(10)");
+        proxy.process().signal("STOP");
+        try (Wire impatient = Wire.connect(proxy.admin().port())) {
+            impatient.send("GET /metrics HTTP/1.1\r\n" + SCRAPE_HEADER + ": 1\r\n\r\n");
+        } finally {
+            proxy.process().signal("CONT");
+        }
+        assertThat(scrape(proxy.admin())).containsPattern("pghush_notices_received_total.* 0.0\n");
+        assertThat(scrape(proxy.admin())).containsPattern("pghush_notices_received_total.* 10.0\n");
+    }
+
+    private static String scrape(Admin admin) throws IOException {
+        URLConnection scrape = URI.create(admin.url("/metrics")).toURL().openConnection();
+        scrape.setRequestProperty(SCRAPE_HEADER, "10");
+        return new String(scrape.getInputStream().readAllBytes(), UTF_8);
     }
 
     /** Returns what each query must give after so many such floods, by a text that is in it. The first that fits counts. */

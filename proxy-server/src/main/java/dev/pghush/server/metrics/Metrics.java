@@ -117,10 +117,19 @@ public final class Metrics {
         }
         count(present, "", Measure.RELOADS, "success").add(reloadSuccesses, 0);
         count(present, "", Measure.RELOADS, "failure").add(reloadFailures, 0);
-        Exposition counts =
-                new Exposition(scraper == null ? present : zeroFirst.shown(present, scraper, System.nanoTime()));
+        Map<Exposition.Key, Count> shown =
+                scraper == null ? present : zeroFirst.shown(present, scraper, System.nanoTime());
+        Exposition counts = new Exposition(shown);
+        // The text is made as it is sent, so its end is reached only if the scraper is still there.
+        Stream<String> end = scraper == null ? Stream.empty() : Stream.of("").peek(last -> delivered(shown, scraper));
         return new LongText(
-                Stream.concat(Stream.of(meters), counts.lines()).iterator(), 2L * meters.length() + counts.heldBytes());
+                Stream.concat(Stream.concat(Stream.of(meters), counts.lines()), end)
+                        .iterator(),
+                2L * meters.length() + counts.heldBytes());
+    }
+
+    private synchronized void delivered(Map<Exposition.Key, Count> figures, String scraper) {
+        zeroFirst.delivered(figures, scraper);
     }
 
     private static Count count(Map<Exposition.Key, Count> counts, String route, Measure measure, String label) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * code that floods once, that is everything.
  *
  * <p>So when a scrape finds a new series, it gets the figures of the scrape before, and the new series at zero. All figures
- * wait together, which keeps the books in balance. They wait until a scraper comes for the second time, so that each of
+ * wait together, which keeps the books in balance. They wait until a scraper that has read them comes again, so that each of
  * a pair sees the zero. No counter ever falls.
  */
 final class ZeroFirst {
@@ -40,7 +40,7 @@ final class ZeroFirst {
 
     /** What to show a scraper, given the present figures. */
     Map<Exposition.Key, Count> shown(Map<Exposition.Key, Count> present, String scraper, long now) {
-        if (withZeros != null && haveSeenZeros.size() < MAX_SCRAPERS && haveSeenZeros.add(scraper)) {
+        if (withZeros != null && haveSeenZeros.size() < MAX_SCRAPERS && !haveSeenZeros.contains(scraper)) {
             return withZeros;
         }
         Map<Exposition.Key, Count> before = taken != null ? taken : now - started < YOUNG ? Map.of() : present;
@@ -54,7 +54,14 @@ final class ZeroFirst {
         Count zero = new Count();
         present.keySet().forEach(key -> held.putIfAbsent(key, zero));
         withZeros = held;
-        haveSeenZeros.add(scraper);
         return held;
+    }
+
+    /** A scraper has read some figures to their end. One that gave up before that, as it may in a flood, has not seen them. */
+    @SuppressWarnings("ReferenceEquality") // Only the very figures that are being held count.
+    void delivered(Map<Exposition.Key, Count> figures, String scraper) {
+        if (figures == withZeros) {
+            haveSeenZeros.add(scraper);
+        }
     }
 }

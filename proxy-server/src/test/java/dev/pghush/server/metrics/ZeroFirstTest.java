@@ -71,7 +71,9 @@ class ZeroFirstTest {
     }
 
     private Map<String, Long> shown(String scraper, Map<String, Long> present) {
-        return scrapes.shown(figures(present), scraper, 1).entrySet().stream()
+        Map<Exposition.Key, Count> shown = scrapes.shown(figures(present), scraper, 1);
+        scrapes.delivered(shown, scraper);
+        return shown.entrySet().stream()
                 .collect(toMap(
                         each -> each.getKey().route(), each -> each.getValue().bytes()));
     }
