@@ -34,6 +34,7 @@ final class CheckCommand extends Subcommand {
             Stream.concat(rules.muteWarnings().stream(), rules.patternWarnings().stream())
                     .forEach(warning -> err().println("warning: " + whose + Printable.of(warning)));
         });
+        live.routeWarnings().forEach(warning -> err().println("warning: " + Printable.of(warning)));
         try {
             Secrets.load(live);
         } catch (ConfigException e) {

@@ -1,5 +1,7 @@
 package dev.pghush.server.config;
 
+import static java.util.Objects.requireNonNull;
+
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigValue;
@@ -77,6 +79,13 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
     private Settings read(ConfigValue content, Problems problems) throws ConfigException {
         Block root = new Block(content, problems, this::override);
         Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling("")).read(root);
+        for (String path : List.of("listen.address", "upstream.address")) {
+            if (settings.live().routed() && flags.containsKey(path)) {
+                problems.add(
+                        requireNonNull(override(path)),
+                        "this flag is for one route, and the file lists routes; set " + path + " there");
+            }
+        }
         root.finish();
         problems.throwIfAny();
         return settings;

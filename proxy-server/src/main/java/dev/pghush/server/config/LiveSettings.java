@@ -2,6 +2,9 @@ package dev.pghush.server.config;
 
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.match.Match;
+import dev.pghush.rules.match.MatchKey;
+import dev.pghush.rules.text.Glob;
 import dev.pghush.server.log.LogFormat;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +63,25 @@ public record LiveSettings(
     @SuppressWarnings("ReferenceEquality")
     public boolean hasOwnMutes(RouteSettings route) {
         return route.rules().mutes() != rules.mutes();
+    }
+
+    /** A sentence for each {@code match.route} that fits no route which has its rule or mute, as after a renaming. */
+    public List<String> routeWarnings() {
+        Map<String, Boolean> used = new LinkedHashMap<>();
+        for (RouteSettings route : routes) {
+            BiConsumer<String, Match> note = (entry, match) -> match.terms()
+                    .getOrDefault(MatchKey.ROUTE, List.of())
+                    .forEach(glob -> used.merge(
+                            entry + " has match.route = " + glob + ", which fits no route that uses it",
+                            new Glob(glob.toString()).matches(route.name()),
+                            Boolean::logicalOr));
+            route.rules().rules().forEach(rule -> note.accept("rule \"" + rule.name() + "\"", rule.match()));
+            route.rules().mutes().forEach(mute -> note.accept("mute \"" + mute.name() + "\"", mute.match()));
+        }
+        return used.entrySet().stream()
+                .filter(each -> !each.getValue())
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     /** Each set of rules that differs from the others, with the words that say whose it is, such as {@code route a: }. */

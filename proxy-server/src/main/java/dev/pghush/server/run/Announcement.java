@@ -75,6 +75,7 @@ final class Announcement {
 
     static void rules(LiveSettings settings, List<RuleTest> tests) {
         settings.ruleSets().forEach(Announcement::rules);
+        settings.routeWarnings().forEach(warning -> LOG.warn("The {}", warning));
         tests.forEach(test -> test.failure(settings).ifPresent(failure -> LOG.warn("{}", failure)));
     }
 

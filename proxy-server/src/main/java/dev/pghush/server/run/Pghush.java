@@ -82,7 +82,8 @@ public final class Pghush implements AutoCloseable {
                 startup.keys(),
                 books -> startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail));
         reporter = new Reporter(reloader, runtime, routes, attribution);
-        String cure = "--listen or listen.address";
+        String cure =
+                reloader.state().settings().routed() ? "that route's listen.address" : "--listen or listen.address";
         try {
             reloader.start(routes::apply, metrics::reloaded);
             cure = "--admin or admin.address";

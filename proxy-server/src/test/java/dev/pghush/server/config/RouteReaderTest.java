@@ -49,6 +49,22 @@ class RouteReaderTest {
                 .containsExactly(tuple(Mode.OBSERVE, "--observe"));
     }
 
+    @Test
+    void aFlagForOneRouteIsRefusedBesideAListOfThem() {
+        assertThatThrownBy(() -> load(Map.of("upstream.address", "1"), "routes = [{ name = a, upstream.address = 2 }]"))
+                .hasMessageContaining("--upstream: this flag is for one route");
+    }
+
+    @Test
+    void aMatchOnARouteThatIsNotThereGetsAWarning() throws Exception {
+        assertThat(load(Map.of(), """
+                rules = [{ name = r, match.route = ["a*", b, c], action = drop }]
+                routes = [{ name = a1 }, { name = b, listen.address = 1, rules = [] }]""").routeWarnings())
+                .containsExactly(
+                        "rule \"r\" has match.route = b, which fits no route that uses it",
+                        "rule \"r\" has match.route = c, which fits no route that uses it");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             routes = [{ name = a }, { name = b }] | c:2: routes[1].listen.address is 127.0.0.1:6432, where the route "a" listens
