@@ -74,6 +74,15 @@ class WhoFloodsIT extends Rig {
     }
 
     @Test
+    void aStatementThatIsCutShortSaysSo() throws Exception {
+        Hush proxy = proxy("");
+        login(proxy.port()).query("/* " + "x".repeat(500) + " */ select 1");
+        assertThat(proxy.admin().get("/api/sessions", Fleet.Sessions.class).sessions())
+                .extracting(Session::statement)
+                .containsExactly("selec...");
+    }
+
+    @Test
     void aSourceIsShownWithItsTimeAndItsPresentRate() throws Exception {
         Hush proxy = proxy("");
         Instant before = Instant.now().minusMillis(10);

@@ -11,6 +11,7 @@ import java.util.Comparator;
  * @param pid the server's process ID, or 0 before the server has given it
  * @param state {@code connecting}, or as in {@code pg_stat_activity}: active, idle, or idle in transaction
  * @param statement the start of the latest SQL, literals included, or empty if it is not known
+ * @param statementCut whether the SQL goes on behind that
  * @param bytes of the notices that the server sent
  */
 public record SessionStatus(
@@ -18,6 +19,7 @@ public record SessionStatus(
         SessionIdentity identity,
         String state,
         String statement,
+        boolean statementCut,
         long ageNanos,
         long notices,
         long bytes,

@@ -8,6 +8,7 @@ import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.Charset;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
@@ -139,6 +140,13 @@ final class ClientStream implements FrameScanner.Handler {
             end++;
         }
         return latestRuns && end > sqlStart ? new String(latest, sqlStart, end - sqlStart, charset) : null;
+    }
+
+    /** Whether {@link #statement} is only the start of the SQL. */
+    boolean statementCut() {
+        return latestRuns
+                && IntStream.range(sqlStart, latestLength).noneMatch(at -> latest[at] == 0)
+                && latestLength == SQL_BYTES;
     }
 
     long statementLikeness() {

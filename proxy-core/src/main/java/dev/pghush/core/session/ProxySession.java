@@ -289,6 +289,7 @@ public final class ProxySession implements SessionView {
                 identity,
                 activity(),
                 requireNonNullElse(fromClient.statement(charset), ""),
+                fromClient.statementCut(),
                 time - began,
                 counting.notices,
                 counting.noticeBytes,

@@ -41,6 +41,7 @@ public record Session(
     /** A session of a replica, by that replica's name. */
     public static Session of(SessionStatus status, Moment now, String replica) {
         SessionIdentity who = status.identity();
+        String statement = SqlText.withoutLiterals(status.statement());
         return new Session(
                 status.pid(),
                 NetUtil.toAddressString(who.client()),
@@ -49,7 +50,7 @@ public record Session(
                 who.database(),
                 who.application(),
                 status.state(),
-                SqlText.withoutLiterals(status.statement()),
+                status.statementCut() && !statement.endsWith("...") ? statement + "..." : statement,
                 now.instantOf(now.nanos() - status.ageNanos()).toString(),
                 status.notices(),
                 status.bytes(),

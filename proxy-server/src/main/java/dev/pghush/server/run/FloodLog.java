@@ -9,6 +9,7 @@ import dev.pghush.rules.internal.flood.Floods;
 import dev.pghush.server.api.Flood;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Moment;
+import dev.pghush.server.log.Printable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -111,7 +112,7 @@ final class FloodLog {
         }
         boolean observed = flood.suppressedBytes() == 0 && flood.suppressibleBytes() > 0;
         line.log(
-                "Flood {}: {} sent {} ({}) in {} s from {} to {}@{}, application \"{}\", pid {}, client {}, route {}. {}",
+                "Flood {}: {} sent {} ({}) in {} s from {} to {}@{}, application {}, pid {}, client {}, route {}. {}",
                 flood.ongoing() ? "goes on" : "ended",
                 flood.site().isEmpty() ? "an unknown site" : flood.site(),
                 Figures.counted(flood.notices(), "notice"),
@@ -120,7 +121,7 @@ final class FloodLog {
                 flood.started(),
                 flood.user(),
                 flood.database(),
-                flood.application(),
+                Printable.quoted(flood.application()),
                 flood.pid(),
                 flood.client(),
                 flood.route(),
