@@ -7,9 +7,12 @@ WORKDIR /src
 COPY . .
 RUN mvn --batch-mode --quiet -Dmaven.test.skip=true --projects proxy-server --also-make package
 
-FROM eclipse-temurin:17-jdk-jammy AS runtime
-COPY --from=build /src/proxy-server/target/pghush.tar.gz /src/deploy/image/assemble /src/
-RUN /src/assemble /src/pghush.tar.gz /opt/pghush
+# PostgreSQL is only for the training run, and stays in this stage.
+FROM eclipse-temurin:25-jdk-jammy AS runtime
+RUN apt-get update \
+  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends postgresql-14 openssl
+COPY --from=build /src/proxy-server/target/pghush.tar.gz /src/deploy/image/assemble /src/deploy/image/train /src/
+RUN PATH=$PATH:/usr/lib/postgresql/14/bin /src/assemble /src/pghush.tar.gz /opt/pghush
 
 FROM debian:bookworm-slim
 COPY --from=runtime /opt/pghush /opt/pghush

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
+import dev.pghush.lab.proxy.Image;
 import dev.pghush.lab.proxy.ProxyProcess;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +34,13 @@ class InstallIT extends Rig {
         assertThat(notices(login(proxy.port()).query("select flood(999)"))).hasSize(1);
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
                 .contains("pghush.jsa");
+
+        // A newer Java runs it too, and says nothing of a class-data archive that another made.
+        assertThat(new Child(
+                                List.of(link.toString(), "--version"),
+                                Map.of("JAVA_HOME", Image.jdk().orElseThrow().toString()))
+                        .succeed())
+                .matches("pghush \\S+\n");
 
         // A stale class-data archive is passed over in silence.
         Files.setLastModifiedTime(home.resolve("pghush/lib/pghush.jar"), FileTime.fromMillis(0));
@@ -71,14 +79,14 @@ class InstallIT extends Rig {
     @Test
     void theImagesRuntimeServesTlsAsAPlainUserWithNothingWritable() throws Exception {
         Path home = scratch.path().resolve("image");
-        Child.run(Machine.checkout().resolve("deploy/image/assemble").toString(), ARCHIVE, home.toString());
+        Image.assemble(home);
         Path launcher = launcher(String.join(" ", Machine.unprivileged(home + "/bin/pghush")));
-        // The JVM sizes itself as it would under these limits, and fails if it cannot use the class-data archive.
+        // The JVM sizes itself as it would under these limits, and fails if it cannot use the AOT cache.
         ProxyProcess proxy = own(new ProxyProcess(
                 launcher,
                 POSTGRES.port(),
                 listenerTls(SERVER) + "upstream.tls.mode = require",
-                "-Xshare:on -Djava.io.tmpdir=/nonexistent -XX:MaxRAM=128m -XX:ActiveProcessorCount=1"));
+                "-XX:AOTMode=on -Djava.io.tmpdir=/nonexistent -XX:MaxRAM=128m -XX:ActiveProcessorCount=1"));
         assertThat(Sql.value(
                         proxy.port(),
                         "select flood(300000)",
@@ -90,10 +98,16 @@ class InstallIT extends Rig {
         assertThat(proxy.admin().metric("pghush_notices_received_total")).isEqualTo(300_000);
         assertThat(proxy.admin().get("/api/offenders")).contains("flood");
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
-                .contains("libnetty_transport_native_", "libnetty_tcnative", "pghush.jsa");
+                .contains("libnetty_transport_native_", "libnetty_tcnative", "pghush.aot");
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/status")))
                 .doesNotContainPattern("Uid:\\s+0\\s");
         assertThat(proxy.process().residentBytes(true)).isLessThan(128L << 20);
+        // The launcher lets the JVM pass over options that it does not know, so a lost one would go unnoticed.
+        assertThat(new Child(
+                                List.of(home + "/bin/pghush", "--version"),
+                                Map.of("JAVA_OPTS", "-Xlog:trimnative -Xshare:auto"))
+                        .succeed())
+                .contains("Periodic native trim enabled");
         assertThat(new Child(
                                 List.of(
                                         home + "/bin/pghush",

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
 import org.testcontainers.DockerClientFactory;
 
 /** Picks where PostgreSQL comes from: PGHUSH_PG_BIN, an installation, a container, or the embedded binaries. */
-final class Sources {
+public final class Sources {
     private static final int DEFAULT_MAJOR = 18;
     private static final int OLDEST_MAJOR = 14;
 
@@ -46,6 +46,13 @@ final class Sources {
         }
         int major = wanted.orElse(DEFAULT_MAJOR);
         return dockerAnswers() ? new ContainerHost(major) : new LocalHost(EmbeddedBinaries.bin(major));
+    }
+
+    /** The bin folder of an installation that has the server and pgbench. */
+    public static Optional<Path> withPgbench() {
+        return installations()
+                .filter(bin -> Files.isExecutable(bin.resolve("pgbench")) && fits(bin, Optional.empty()))
+                .findFirst();
     }
 
     private static boolean dockerAnswers() {
