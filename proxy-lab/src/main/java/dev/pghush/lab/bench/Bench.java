@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Link;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
+import dev.pghush.lab.proxy.Image;
 import dev.pghush.rules.syntax.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,13 +32,16 @@ import picocli.CommandLine.Parameters;
         description = "Measure pghush against direct, PgBouncer and HAProxy, or against another commit.")
 public final class Bench implements Callable<Integer> {
     private static final List<String> ALL = Stream.concat(
-                    Workloads.NAMES.stream(), Stream.of("footprint", "analyze", "jmh"))
+                    Workloads.NAMES.stream(), Stream.of("warm-up", "footprint", "link", "analyze", "jmh"))
             .toList();
+
+    /** A round of warm-up or link takes twenty seconds or more. */
+    private static final int LONG_ROUNDS = 4;
 
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "select, flood, guarded, dblink, bulk, watching, connect, tls, rules, pacing, footprint, analyze or jmh (default: all, or select with --against).")
+                    "select, flood, guarded, dblink, bulk, watching, connect, tls, rules, pacing, warm-up, footprint, link, analyze or jmh (default: all, or select with --against).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--against", paramLabel = "REF", description = "Compare the checkout with this commit.")
@@ -45,7 +51,8 @@ public final class Bench implements Callable<Integer> {
     @Option(
             names = "--rounds",
             paramLabel = "N",
-            description = "Rounds after each start (default: 10, or 2 where there are several starts).")
+            description =
+                    "Rounds after each start (default: 10, or 2 where there are several starts, or 4 for warm-up and link).")
     @Nullable
     Integer rounds;
 
@@ -70,6 +77,12 @@ public final class Bench implements Callable<Integer> {
     int logMegabytes = 200;
 
     @Option(
+            names = "--link-notices",
+            paramLabel = "N",
+            description = "The notices in a flood across the link (default: ${DEFAULT-VALUE}).")
+    int linkNotices = 300_000;
+
+    @Option(
             names = "--out",
             paramLabel = "DIR",
             description = "Where the reports go (default: proxy-lab/target/bench).")
@@ -77,7 +90,7 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
-        List<String> chosen = !names.isEmpty() ? names : against != null ? List.of("select") : ALL;
+        List<String> chosen = new ArrayList<>(!names.isEmpty() ? names : against != null ? List.of("select") : ALL);
         for (String name : chosen) {
             if (!ALL.contains(name)) {
                 System.err.println("pghush: there is no workload \"" + name + "\"; " + Words.choices(name, ALL));
@@ -88,8 +101,37 @@ public final class Bench implements Callable<Integer> {
             System.err.println("pghush: an interval needs --rounds of 2 or more, and --starts of 1 or more");
             return 2;
         }
+        if (linkNotices < 1) {
+            System.err.println("pghush: a flood needs --link-notices of 1 or more");
+            return 2;
+        }
+        for (String name : List.copyOf(chosen)) {
+            Optional<String> obstacle = obstacle(name);
+            if (obstacle.isPresent() && !names.isEmpty()) {
+                System.err.println("pghush: " + name + " cannot run: " + obstacle.get());
+                return 2;
+            } else if (obstacle.isPresent()) {
+                System.err.println(name + " is left out: " + obstacle.get() + ".");
+                chosen.remove(name);
+            }
+        }
         if (!List.of("analyze", "jmh").containsAll(chosen)) {
+            Stream.of("pgbouncer", "haproxy")
+                    .filter(peer -> against == null && Machine.find(peer).isEmpty())
+                    .forEach(peer -> System.err.printf(
+                            "%s is not installed and is left out. Install it with: apt-get install %1$s (or: brew install %1$s)%n",
+                            peer));
+        }
+        if (!List.of("link", "analyze", "jmh").containsAll(chosen)) {
             measure(chosen);
+        }
+        if (chosen.contains("link")) {
+            Path report = Files.createDirectories(out).resolve("link.txt");
+            if (LinkSpeed.run(requireNonNullElse(rounds, LONG_ROUNDS), linkNotices, String.join("\n", settings), report)
+                    != 0) {
+                return 1;
+            }
+            System.out.println(Files.readString(report));
         }
         if (chosen.contains("analyze")) {
             String table = new LogSpeed().measure(logMegabytes * 1_000_000L);
@@ -107,12 +149,19 @@ public final class Bench implements Callable<Integer> {
         return 0;
     }
 
+    /** Why a workload cannot run here, if there is a reason. */
+    private Optional<String> obstacle(String name) throws IOException {
+        if (against != null && List.of("link", "warm-up").contains(name)) {
+            return Optional.of("it compares with the peers only, not --against a commit");
+        }
+        return switch (name) {
+            case "link" -> Link.obstacle();
+            case "warm-up" -> Image.obstacle();
+            default -> Optional.empty();
+        };
+    }
+
     private void measure(List<String> chosen) throws Exception {
-        Stream.of("pgbouncer", "haproxy")
-                .filter(peer -> against == null && Machine.find(peer).isEmpty())
-                .forEach(peer -> System.err.printf(
-                        "%s is not installed and is left out. Install it with: apt-get install %1$s (or: brew install %1$s)%n",
-                        peer));
         long began = System.nanoTime();
         List<Result> results = new ArrayList<>();
         List<Footprint> footprints = new ArrayList<>();
@@ -133,12 +182,21 @@ public final class Bench implements Callable<Integer> {
                                 workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 2 : 10))
                         .run());
             }
+            List<Route> image =
+                    chosen.contains("warm-up") || chosen.contains("footprint") ? image(postgres, scratch) : List.of();
+            if (chosen.contains("warm-up")) {
+                List<Route> routes = new ArrayList<>(image);
+                workloads.peers().stream()
+                        .filter(peer -> peer.name().equals("pgbouncer"))
+                        .forEach(routes::add);
+                results.addAll(new WarmUp(postgres).measure(routes, requireNonNullElse(rounds, LONG_ROUNDS)));
+            }
             if (chosen.contains("footprint")) {
                 Workloads.Workload select = workloads.named("select");
-                for (Route route : Stream.concat(
-                                Stream.of(subject(postgres, select)),
-                                workloads.peers().stream().skip(1))
-                        .toList()) {
+                List<Route> routes = new ArrayList<>(List.of(subject(postgres, select)));
+                routes.addAll(image);
+                workloads.peers().stream().skip(1).forEach(routes::add);
+                for (Route route : routes) {
                     footprints.add(Footprint.measure(route, select.loads().get(0)));
                 }
             }
@@ -154,6 +212,18 @@ public final class Bench implements Callable<Integer> {
                     results,
                     footprints));
         }
+    }
+
+    /** The route through the image's runtime, or none if that cannot be made here. */
+    private List<Route> image(Postgres postgres, Scratch scratch) throws IOException {
+        Optional<String> obstacle = Image.obstacle();
+        if (obstacle.isPresent()) {
+            System.err.println("The image's runtime is left out: " + obstacle.get() + ".");
+            return List.of();
+        }
+        System.err.println("Assembling and training the image's runtime ...");
+        Path launcher = Image.assemble(scratch.path().resolve("image"));
+        return List.of(Route.launched("pghush, image", launcher, postgres.port(), String.join("\n", settings)));
     }
 
     private Route subject(Postgres postgres, Workloads.Workload workload) {

@@ -38,11 +38,12 @@ record Reports(String setting, List<Result> results, List<Footprint> footprints)
                             .map(extra -> extra.getKey() + " " + figure(extra.getValue()))
                             .collect(joining(", ")));
         }
-        Table sizes = new Table("lrrr", "footprint", "serving after", "resident", "CPU when idle");
+        Table sizes = new Table("lrrrr", "footprint", "serving after", "resident", "of it anonymous", "CPU when idle");
         footprints.forEach(each -> sizes.row(
                 each.route(),
                 each.startMillis() + " ms",
                 (each.residentBytes() >> 20) + " MiB",
+                each.anonymousBytes() == 0 ? "" : (each.anonymousBytes() >> 20) + " MiB",
                 figure(each.idleCpuPercent()) + "%"));
         return setting + "\n" + (results.isEmpty() ? "" : "\n" + table) + (footprints.isEmpty() ? "" : "\n" + sizes);
     }
@@ -85,6 +86,8 @@ record Reports(String setting, List<Result> results, List<Footprint> footprints)
                                                 each.startMillis(),
                                                 "resident_bytes",
                                                 each.residentBytes(),
+                                                "anonymous_bytes",
+                                                each.anonymousBytes(),
                                                 "idle_cpu_percent",
                                                 each.idleCpuPercent()))
                                         .toList()));

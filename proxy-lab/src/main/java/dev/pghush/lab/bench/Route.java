@@ -34,8 +34,12 @@ record Route(String name, Callable<Running> start) {
     }
 
     static Route pghush(String name, Path checkout, int upstreamPort, String settings) {
+        return launched(name, ProxyProcess.launcher(checkout), upstreamPort, settings);
+    }
+
+    static Route launched(String name, Path launcher, int upstreamPort, String settings) {
         return new Route(name, () -> {
-            ProxyProcess proxy = new ProxyProcess(ProxyProcess.launcher(checkout), upstreamPort, settings, "");
+            ProxyProcess proxy = new ProxyProcess(launcher, upstreamPort, settings, "");
             return new Running(proxy.port(), proxy.process(), proxy::close);
         });
     }
