@@ -5,6 +5,7 @@ import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
+import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.text.TextPattern;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -93,6 +94,23 @@ public record RuleSet(
                             + "; the rest are compiled when needed, which is slow, so use * or + for counted repeats, or give the process more memory");
         }
         return warnings;
+    }
+
+    /** The rules that match a notice, in order, up to the one that hides it from the rest. This is no API. */
+    public List<Rule> matching(Example notice) {
+        List<Rule> found = new ArrayList<>();
+        Subject subject = new Subject();
+        for (Rule rule : rules) {
+            subject.bind(notice, notice);
+            boolean spared = subject.serverWarning() && (subject.vital() || !rule.includeServerWarnings());
+            if (!spared && rule.match().failing(subject).isEmpty()) {
+                found.add(rule);
+                if (rule.decides()) {
+                    break;
+                }
+            }
+        }
+        return found;
     }
 
     /** The patterns of all rules, in order. */

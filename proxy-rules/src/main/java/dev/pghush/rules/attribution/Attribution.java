@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
@@ -12,6 +13,7 @@ import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.detail.GroupDetails;
 import dev.pghush.rules.internal.flood.Burst;
 import dev.pghush.rules.internal.flood.Bursts;
 import dev.pghush.rules.internal.flood.Floods;
@@ -22,6 +24,7 @@ import dev.pghush.rules.internal.template.Tokens;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.SqlText;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -44,6 +47,9 @@ public final class Attribution implements Watcher {
     /** From this many bytes on, a group may have one of the names that are kept for floods. */
     private static final int HEAVY_BYTES = 64 * 1024;
 
+    private static final int MAX_CALLERS = 8;
+
+    private final Room roomForDetails = new Room(HeapShares.DETAILS);
     private final Watcher usual;
     private final SeriesNames names;
     private final Floods floods = new Floods();
@@ -115,6 +121,18 @@ public final class Attribution implements Watcher {
                 .toList();
     }
 
+    /** The details of a site's groups, the largest first. This is no API. */
+    public List<GroupDetails> details(long site, long now) {
+        // The bytes are read once, because they grow while the groups are sorted.
+        return tables.stream()
+                .flatMap(table -> table.groups().stream())
+                .filter(group -> group.origin.site() == site)
+                .map(group -> Map.entry(-group.bytes(), group))
+                .sorted(Map.Entry.comparingByKey())
+                .map(sized -> sized.getValue().details.snapshot(now))
+                .toList();
+    }
+
     /** The most that a group which is not among the {@link #offenders} can have sent. */
     public long unlistedBytes() {
         return tables.stream().mapToLong(HeavyGroups::floor).sum();
@@ -177,8 +195,9 @@ public final class Attribution implements Watcher {
             if (group == null) {
                 group = group(key, notice, now);
                 table.admit(group);
-            } else {
-                learn(group, notice);
+                noteCall(group, notice);
+            } else if (learn(group, notice) || group.statementLikeness != session.statementLikeness()) {
+                noteCall(group, notice);
             }
             if (!group.bySite.named()
                     && group.bytes() < HEAVY_BYTES
@@ -192,6 +211,7 @@ public final class Attribution implements Watcher {
                     number << Integer.SIZE ^ session.statementNumber(),
                     now);
             table.grew(group);
+            group.details.add(notice, session, group.bytes() >= HEAVY_BYTES, now);
 
             Burst burst = loop.bursts.of(Hash.add(site, number), now);
             if (burst.add(
@@ -209,15 +229,35 @@ public final class Attribution implements Watcher {
             return loudestSite;
         }
 
-        /** Cutting a message into words costs more than all else that is done for it, and a flood's are much alike. */
-        private void learn(Group group, Notice notice) {
+        /**
+         * Learns from a notice if it is worth it, and says whether it was. Cutting a message into words costs more than all
+         * else that is done for it, and a flood's are much alike.
+         */
+        private boolean learn(Group group, Notice notice) {
             long likeness = notice.likeness();
             boolean due = group.notices() < LEARNED_ONE_IN || group.notices() % LEARNED_ONE_IN == 0;
-            if (due || loop.learned.get(likeness) != group.key) {
-                loop.learned.put(likeness, group.key);
-                group.learner.see(message(notice), loop.tokens);
-                group.severalCallers =
-                        group.severalCallers || loop.sites.withCallers(notice, session) != group.firstCallers;
+            if (!due && loop.learned.get(likeness) == group.key) {
+                return false;
+            }
+            loop.learned.put(likeness, group.key);
+            group.learner.see(message(notice), loop.tokens);
+            return true;
+        }
+
+        /** Looks at the callers and the statement that a notice came from, and keeps them if they are new. */
+        private void noteCall(Group group, Notice notice) {
+            long callers = loop.sites.withCallers(notice, session);
+            group.severalCallers |= callers != group.firstCallers;
+            group.statementLikeness = session.statementLikeness();
+            long key = Hash.add(callers, group.statementLikeness);
+            if (group.details.wantsCall(key)) {
+                List<String> names = new ArrayList<>();
+                CallStack stack = loop.sites.stack();
+                boolean inFunction = loop.sites.toBlamed(notice);
+                while (inFunction && names.size() < MAX_CALLERS && stack.next()) {
+                    names.add(Origin.place(stack.schema(), stack.name(), stack.line()));
+                }
+                group.details.addCall(key, new GroupDetails.Call(List.copyOf(names), statement()));
             }
         }
 
@@ -239,6 +279,7 @@ public final class Attribution implements Watcher {
                     origin,
                     sample,
                     new Learner(message(notice), loop.tokens),
+                    new Details(roomForDetails, now),
                     callers,
                     names.ofFunction(books, origin),
                     names.ofSite(books, origin, false),

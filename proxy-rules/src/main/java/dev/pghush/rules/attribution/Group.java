@@ -19,9 +19,13 @@ final class Group {
     final String place;
 
     final Learner learner;
+    final Details details;
 
     /** The site for limits of its first notice, and whether a later one had another. */
     final long firstCallers;
+
+    /** The likeness of the statement that its latest notice came from. */
+    long statementLikeness;
 
     boolean severalCallers;
     SeriesNames.Counts bySite;
@@ -29,6 +33,7 @@ final class Group {
     private final Sample sample;
     private final SeriesNames.Counts byFunction;
     private final RecentRate rate = new RecentRate();
+    private final RecentCut cut;
     private final long firstSeen;
 
     private long notices;
@@ -47,6 +52,7 @@ final class Group {
             Origin origin,
             Sample sample,
             Learner learner,
+            Details details,
             long callers,
             SeriesNames.Counts byFunction,
             SeriesNames.Counts bySite,
@@ -56,6 +62,8 @@ final class Group {
         this.origin = origin;
         this.sample = sample;
         this.learner = learner;
+        this.details = details;
+        cut = new RecentCut(now);
         firstCallers = callers;
         place = origin.place();
         this.byFunction = byFunction;
@@ -90,9 +98,11 @@ final class Group {
         bySite.add(size, suppressed);
         lastSeen = now;
         rate.add(size, now);
+        cut.add(size, suppressed, suppressible, now);
     }
 
     Offender snapshot(SiteView site, long errorBytes, long now) {
+        double perSecond = rate.perSecond(now);
         return new Offender(
                 origin.with(site.template()),
                 sample,
@@ -102,10 +112,12 @@ final class Group {
                 suppressibleBytes,
                 contextBytes,
                 errorBytes,
-                rate.perSecond(now),
+                perSecond,
                 firstSeen,
                 lastSeen,
                 statements,
-                site.severalCallers());
+                site.severalCallers(),
+                perSecond * cut.suppressedShare(),
+                perSecond * cut.suppressibleShare());
     }
 }

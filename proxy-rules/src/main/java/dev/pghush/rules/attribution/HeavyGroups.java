@@ -39,6 +39,7 @@ final class HeavyGroups {
         int index = 0;
         if (byKey.size() == heap.length) {
             byKey.remove(at(0).key);
+            at(0).details.release();
         } else {
             for (index = byKey.size(); index > 0; index = (index - 1) / 2) {
                 place(at((index - 1) / 2), index);

@@ -8,6 +8,8 @@ package dev.pghush.rules.attribution;
  * @param firstSeen a time in nanoseconds on the clock that the notices came with, as is {@code lastSeen}
  * @param statements about how many statements raised the notices. It is too high where sessions took turns.
  * @param severalCallers whether the site was reached from more than one place, as a logging helper is
+ * @param recentSuppressedBytesPerSecond the part of the recent rate that the rules cut, going by its latest notices
+ * @param recentSuppressibleBytesPerSecond the same for what they would cut
  */
 public record Offender(
         Origin origin,
@@ -22,7 +24,9 @@ public record Offender(
         long firstSeen,
         long lastSeen,
         long statements,
-        boolean severalCallers) {
+        boolean severalCallers,
+        double recentSuppressedBytesPerSecond,
+        double recentSuppressibleBytesPerSecond) {
     /** An offender of whose statements and callers nothing is known. */
     public Offender(
             Origin origin,
@@ -49,7 +53,9 @@ public record Offender(
                 firstSeen,
                 lastSeen,
                 notices,
-                false);
+                false,
+                0,
+                0);
     }
 
     Offender plus(Offender other) {
@@ -66,6 +72,8 @@ public record Offender(
                 Math.min(firstSeen, other.firstSeen),
                 Math.max(lastSeen, other.lastSeen),
                 statements + other.statements,
-                severalCallers);
+                severalCallers,
+                recentSuppressedBytesPerSecond + other.recentSuppressedBytesPerSecond,
+                recentSuppressibleBytesPerSecond + other.recentSuppressibleBytesPerSecond);
     }
 }

@@ -71,12 +71,16 @@ public record Origin(
 
     /** The function with its schema, such as {@code billing.sync}. */
     public String qualifiedFunction() {
-        return schema.isEmpty() ? function : schema + "." + function;
+        return place(schema, function, 0);
     }
 
     /** The site as people read it, such as {@code billing.sync:12}, or empty if nothing is known of it. */
     public String place() {
-        return function.isEmpty() ? serverPlace : qualifiedFunction() + (line > 0 ? ":" + line : "");
+        return function.isEmpty() ? serverPlace : place(schema, function, line);
+    }
+
+    static String place(String schema, String function, int line) {
+        return (schema.isEmpty() ? "" : schema + ".") + function + (line > 0 ? ":" + line : "");
     }
 
     Origin with(Template learned) {

@@ -16,6 +16,7 @@ import dev.pghush.rules.internal.site.Sites;
 import dev.pghush.rules.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 public final class Tail implements Watcher {
     private static final int BACKLOG = 100;
     private static final int MAX_TEXT = 1000;
-    private static final String SHORTENED = " [...]";
 
     /** A line without its three long texts. */
     private static final int LINE_BYTES = 512;
@@ -76,13 +76,15 @@ public final class Tail implements Watcher {
     /** One listener's lines. */
     public final class Subscription implements AutoCloseable {
         private final @Nullable String rule;
+        private final OptionalLong site;
         private final Queue<Line> lines = new ConcurrentLinkedQueue<>();
         private final Semaphore room = new Semaphore(BACKLOG);
         private final AtomicInteger unusedPlaces = new AtomicInteger();
         private final LongAdder lost = new LongAdder();
         private volatile boolean closed;
 
-        private Subscription(@Nullable String rule) {
+        private Subscription(@Nullable String rule, OptionalLong site) {
+            this.site = site;
             this.rule = rule;
         }
 
@@ -151,7 +153,12 @@ public final class Tail implements Watcher {
 
     /** Starts to listen, to one rule or, for null, to all. */
     public Subscription subscribe(@Nullable String rule) {
-        Subscription subscription = new Subscription(rule);
+        return subscribe(rule, OptionalLong.empty());
+    }
+
+    /** The same for one site, if one is given. No flood of another site then takes the place of its lines. */
+    public Subscription subscribe(@Nullable String rule, OptionalLong site) {
+        Subscription subscription = new Subscription(rule, site);
         subscriptions.add(subscription);
         return subscription;
     }
@@ -172,6 +179,8 @@ public final class Tail implements Watcher {
         for (Subscription subscription : subscriptions) {
             if (rule != null
                     && (subscription.rule == null || subscription.rule.equals(rule))
+                    && (subscription.site.isEmpty()
+                            || subscription.site.getAsLong() == sites.get().blamed(notice, session))
                     && subscription.makeRoom()) {
                 line = line != null ? line : line(notice, rule, suppression == null, session);
                 subscription.add(line);
@@ -200,11 +209,6 @@ public final class Tail implements Watcher {
     }
 
     private static String text(Notice notice, Field field) {
-        CharSequence text = requireNonNullElse(notice.text(field), "");
-        if (text.length() <= MAX_TEXT) {
-            return text.toString();
-        }
-        return text.subSequence(0, MAX_TEXT - (Character.isHighSurrogate(text.charAt(MAX_TEXT - 1)) ? 1 : 0))
-                + SHORTENED;
+        return Excerpt.of(requireNonNullElse(notice.text(field), ""), MAX_TEXT);
     }
 }

@@ -13,6 +13,9 @@ public final class HeapShares {
     /** Attribution's tables on all event loops. */
     public static final long ATTRIBUTION = 4 * PERCENT;
 
+    /** The recent notices, callers and histories of attribution's groups. */
+    public static final long DETAILS = 2 * PERCENT;
+
     /** The bursts of notices that are under way on all event loops, and the latest floods. */
     public static final long FLOODS = 2 * PERCENT;
 
