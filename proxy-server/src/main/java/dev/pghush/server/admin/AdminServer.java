@@ -170,26 +170,23 @@ public final class AdminServer implements AutoCloseable {
             answered = true;
             chunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
             QueryStringDecoder uri = new QueryStringDecoder(request.uri());
+            Parameters asked = new Parameters(uri);
             Optional<Reply> refusal = refusal(request, uri);
             if (refusal.isPresent()) {
                 send(ctx, refusal.get());
-            } else if (Endpoints.parameter(uri, "asker")
-                    .filter(replicas.local.id()::equals)
-                    .isPresent()) {
+            } else if (asked.text("asker").filter(replicas.local.id()::equals).isPresent()) {
                 // The peers of a replica usually include itself.
                 send(ctx, Reply.nothing());
             } else if (uri.path().equals("/api/tail")) {
+                TailStream.start(ctx.channel(), tail, replicas, asked);
                 requests.remove(ctx.channel());
-                tails.add(ctx.channel());
-                TailStream.start(
-                        ctx.channel(),
-                        tail,
-                        replicas,
-                        Endpoints.parameter(uri, "rule").orElse(null),
-                        Endpoints.withPeers(uri));
+                // A reader that has gone already must not keep one of the places.
+                if (ctx.channel().isActive()) {
+                    tails.add(ctx.channel());
+                }
             } else {
                 endpoints
-                        .reply(uri, scraper(ctx, request))
+                        .reply(asked, scraper(ctx, request))
                         .exceptionally(Exchange::failure)
                         .thenAccept(reply -> send(ctx, reply));
             }
@@ -203,7 +200,9 @@ public final class AdminServer implements AutoCloseable {
         }
 
         private static Reply failure(Throwable cause) {
-            if (cause.getCause() instanceof TimeoutException) {
+            if (cause instanceof Parameters.Bad) {
+                return Reply.text(HttpResponseStatus.BAD_REQUEST, String.valueOf(cause.getMessage()));
+            } else if (cause.getCause() instanceof TimeoutException) {
                 return Reply.text(HttpResponseStatus.SERVICE_UNAVAILABLE, "An event loop does not answer.");
             }
             LOG.error("An admin request failed.", cause);

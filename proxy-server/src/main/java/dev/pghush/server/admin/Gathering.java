@@ -1,9 +1,7 @@
 package dev.pghush.server.admin;
 
 import dev.pghush.server.api.Fleet;
-import dev.pghush.server.api.Snapshot;
-import java.util.EnumSet;
-import java.util.Set;
+import dev.pghush.server.api.Question;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -13,21 +11,21 @@ import org.jspecify.annotations.Nullable;
  * request that comes during a gathering waits for the next, and so gets nothing older than itself.
  */
 final class Gathering {
-    private final Function<Set<Snapshot.Part>, CompletableFuture<Fleet>> gather;
+    private final Function<Question, CompletableFuture<Fleet>> gather;
 
     private boolean running;
-    private Set<Snapshot.Part> wanted = EnumSet.noneOf(Snapshot.Part.class);
+    private Question wanted = Question.of();
     private @Nullable CompletableFuture<Fleet> next;
 
-    Gathering(Function<Set<Snapshot.Part>, CompletableFuture<Fleet>> gather) {
+    Gathering(Function<Question, CompletableFuture<Fleet>> gather) {
         this.gather = gather;
     }
 
-    /** Snapshots with at least these parts. */
-    synchronized CompletableFuture<Fleet> request(Set<Snapshot.Part> parts) {
+    /** Snapshots with at least what is asked. */
+    synchronized CompletableFuture<Fleet> request(Question question) {
         CompletableFuture<Fleet> result = next != null ? next : new CompletableFuture<>();
         next = result;
-        wanted.addAll(parts);
+        wanted = wanted.plus(question);
         if (!running) {
             beginNext();
         }
@@ -37,12 +35,12 @@ final class Gathering {
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to those who wait.
     private synchronized void beginNext() {
         CompletableFuture<Fleet> result = next;
-        Set<Snapshot.Part> parts = wanted;
+        Question question = wanted;
         next = null;
-        wanted = EnumSet.noneOf(Snapshot.Part.class);
+        wanted = Question.of();
         running = result != null;
         if (result != null) {
-            CompletableFuture.completedFuture(parts).thenCompose(gather).whenComplete((fleet, failure) -> {
+            CompletableFuture.completedFuture(question).thenCompose(gather).whenComplete((fleet, failure) -> {
                 if (failure == null) {
                     result.complete(fleet);
                 } else {

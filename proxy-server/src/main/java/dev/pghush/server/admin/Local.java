@@ -1,9 +1,9 @@
 package dev.pghush.server.admin;
 
 import dev.pghush.core.transport.Address;
+import dev.pghush.server.api.Question;
 import dev.pghush.server.api.Snapshot;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
@@ -16,7 +16,7 @@ public interface Local {
     String name();
 
     /** Its snapshot. The work is done on {@code executor}, and no thread waits for an event loop. */
-    CompletableFuture<Snapshot> snapshot(Set<Snapshot.Part> parts, Executor executor);
+    CompletableFuture<Snapshot> snapshot(Question question, Executor executor);
 
     /** The admin addresses of its replicas, which may include its own. */
     List<Address.Tcp> peers();

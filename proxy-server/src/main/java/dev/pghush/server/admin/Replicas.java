@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.api.Fleet;
+import dev.pghush.server.api.Question;
 import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.api.TailEvent;
 import dev.pghush.server.fleet.AdminClient;
@@ -40,29 +41,39 @@ final class Replicas {
         this.local = local;
         client = new AdminClient(token, PEER_TIMEOUT);
         // Peers ask each other at the same time, so what a peer asks for must never wait for the peers.
-        own = new Gathering(parts -> local.snapshot(parts, executor).thenApply(Fleet::of));
-        all = new Gathering(parts -> askPeers(parts).thenCombineAsync(own.request(parts), Fleet::plus, executor));
+        own = new Gathering(question -> local.snapshot(question, executor).thenApply(Fleet::of));
+        all = new Gathering(
+                question -> askPeers(question).thenCombineAsync(own.request(question), Fleet::plus, executor));
     }
 
     /** The snapshots of all replicas, or of this one alone. */
-    CompletableFuture<Fleet> gather(Set<Snapshot.Part> parts, boolean withPeers) {
-        return (withPeers && !local.peers().isEmpty() ? all : own).request(parts);
+    CompletableFuture<Fleet> gather(Question question, boolean withPeers) {
+        return (withPeers && !local.peers().isEmpty() ? all : own).request(question);
     }
 
     /** The tails of the peers, with no stream yet. */
-    Tails tails(@Nullable String rule, Consumer<TailEvent> listener) {
+    Tails tails(@Nullable String rule, Set<String> sites, Consumer<TailEvent> listener) {
         return new Tails(
-                client, onlyThePeer() + (rule == null ? "" : "&rule=" + URLEncoder.encode(rule, UTF_8)), listener);
+                client,
+                onlyThePeer() + naming(sites) + (rule == null ? "" : "&rule=" + URLEncoder.encode(rule, UTF_8)),
+                listener);
     }
 
-    private CompletableFuture<Fleet> askPeers(Set<Snapshot.Part> parts) {
+    private CompletableFuture<Fleet> askPeers(Question question) {
+        Set<Snapshot.Part> parts = question.parts();
         IntUnaryOperator rows =
                 peers -> HeapShares.fit(HeapShares.PEERS / peers / Math.max(1, parts.size()), ROW_BYTES, MAX_ROWS);
         String names = parts.stream().map(Words::of).collect(joining(","));
         return client.snapshots(
                 local.peers(),
-                peers -> onlyThePeer() + "&parts=" + names + "&rows=" + rows.applyAsInt(peers),
-                peers -> (64L + (long) rows.applyAsInt(peers) * parts.size()) * LONGEST_ROW_BYTES);
+                peers -> onlyThePeer() + "&parts=" + names + "&rows=" + rows.applyAsInt(peers)
+                        + naming(question.sites()),
+                peers -> (64L * (1 + question.sites().size()) + (long) rows.applyAsInt(peers) * parts.size())
+                        * LONGEST_ROW_BYTES);
+    }
+
+    private static String naming(Set<String> sites) {
+        return sites.stream().map(id -> "&site=" + id).collect(joining());
     }
 
     private String onlyThePeer() {

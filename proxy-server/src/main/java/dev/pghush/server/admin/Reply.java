@@ -1,7 +1,6 @@
 package dev.pghush.server.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.pghush.server.api.Json;
 import dev.pghush.server.internal.LongText;
@@ -12,8 +11,6 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
-import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,13 +47,8 @@ record Reply(HttpResponseStatus status, String type, LongText body, int length) 
         return new Reply(HttpResponseStatus.NO_CONTENT, "text/plain", "");
     }
 
-    static Reply resource(String name, String type) throws IOException {
-        try (InputStream in = Reply.class.getResourceAsStream(name)) {
-            return new Reply(
-                    HttpResponseStatus.OK,
-                    type + "; charset=utf-8",
-                    new String(requireNonNull(in).readAllBytes(), UTF_8));
-        }
+    static Reply file(String type, String content) {
+        return new Reply(HttpResponseStatus.OK, type + "; charset=utf-8", content);
     }
 
     static <R extends HttpResponse> R withHeaders(R response, String type) {

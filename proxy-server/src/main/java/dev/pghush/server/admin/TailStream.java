@@ -19,12 +19,14 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.util.concurrent.Future;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Sends this replica's lines, and those of its peers, as server-sent events, as fast as the reader takes them and no faster. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
@@ -51,8 +53,12 @@ final class TailStream implements Runnable {
         this.subscription = subscription;
     }
 
-    static void start(Channel channel, Tail tail, Replicas replicas, @Nullable String rule, boolean withPeers) {
-        TailStream stream = new TailStream(channel, tail.subscribe(rule), replicas.local);
+    static void start(Channel channel, Tail tail, Replicas replicas, Parameters asked) {
+        String rule = asked.text("rule").orElse(null);
+        Optional<String> site = asked.site();
+        OptionalLong siteHash =
+                site.stream().mapToLong(HexFormat::fromHexDigitsToLong).findFirst();
+        TailStream stream = new TailStream(channel, tail.subscribe(rule, siteHash), replicas.local);
         HttpResponse head = Reply.withHeaders(
                 new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.OK), "text/event-stream");
         HttpUtil.setTransferEncodingChunked(head, true);
@@ -65,8 +71,8 @@ final class TailStream implements Runnable {
             ticks.cancel(false);
             stream.subscription.close();
         });
-        if (withPeers) {
-            Tails peers = replicas.tails(rule, stream::fromPeer);
+        if (asked.withPeers()) {
+            Tails peers = replicas.tails(rule, asked.sites(), stream::fromPeer);
             channel.closeFuture().addListener(closed -> {
                 peers.close();
                 stream.takePeersLines();

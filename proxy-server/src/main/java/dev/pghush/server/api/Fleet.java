@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toMap;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -53,9 +52,10 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
                 List.copyOf(byAddress.values()));
     }
 
-    /** The fleet with only some parts of each snapshot, and with the first so many rows of each. */
-    public Fleet only(Set<Snapshot.Part> parts, int rows) {
-        return new Fleet(snapshots.stream().map(each -> each.only(parts, rows)).toList(), missing);
+    /** The fleet with only what is asked of each snapshot, and with the first so many rows of each. */
+    public Fleet only(Question question, int rows) {
+        return new Fleet(
+                snapshots.stream().map(each -> each.only(question, rows)).toList(), missing);
     }
 
     /** Those that answered. */
@@ -66,6 +66,10 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
     /** The bytes of all of them. */
     public Traffic traffic() {
         return replicas().stream().map(Replica::traffic).reduce(Traffic.NONE, Traffic::plus);
+    }
+
+    double costPerGb() {
+        return replicas().stream().mapToDouble(Replica::costPerGb).max().orElse(0);
     }
 
     /** The tallies of all of them added up, the largest first. */

@@ -17,6 +17,8 @@ public record InForce(List<Route> routes, List<StartupSettings.Pending> pending,
      *
      * @param listen empty if the route was removed and only waits for its sessions to end, as is {@code upstream}
      * @param upstreamFailure why its latest session found no working server; empty if it found one
+     * @param rulesSetBy where its list of rules stands: a file and a line, a variable, or the default
+     * @param ownRules whether that list is the route's own, and not the top level's
      * @param ruleCount how many rules it has; {@code rules} may have only the first of them
      */
     public record Route(
@@ -26,6 +28,8 @@ public record InForce(List<Route> routes, List<StartupSettings.Pending> pending,
             String upstreamFailure,
             String mode,
             String modeSetBy,
+            String rulesSetBy,
+            boolean ownRules,
             int sessions,
             Traffic traffic,
             int ruleCount,
@@ -39,6 +43,8 @@ public record InForce(List<Route> routes, List<StartupSettings.Pending> pending,
                     upstreamFailure,
                     mode,
                     modeSetBy,
+                    rulesSetBy,
+                    ownRules,
                     sessions,
                     traffic,
                     ruleCount,

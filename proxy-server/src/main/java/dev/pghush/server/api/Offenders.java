@@ -10,7 +10,7 @@ import java.util.List;
  *
  * @param mode {@code observe} if nothing is enforced anywhere
  * @param uptimeSeconds of the replica that has counted longest
- * @param total how many offenders the search found; the list has only the largest
+ * @param total how many offenders the search found; the list has only those within its offset and limit
  */
 public record Offenders(
         String mode,
@@ -29,15 +29,17 @@ public record Offenders(
 
     /** The largest offenders of a fleet that have each word of a search. */
     public static Offenders of(Fleet fleet, String search, int limit) {
+        return of(fleet, Search.largest(search, limit));
+    }
+
+    /** The offenders of a fleet that a search finds. */
+    public static Offenders of(Fleet fleet, Search search) {
         List<Replica> replicas = fleet.replicas();
         Traffic traffic = fleet.traffic();
-        double costPerGb =
-                replicas.stream().mapToDouble(Replica::costPerGb).max().orElse(0);
+        double costPerGb = fleet.costPerGb();
         List<Tally> all = fleet.tallies();
-        List<Tally> found = search.isBlank()
-                ? all
-                : all.stream().filter(each -> each.matches(search)).toList();
         Suggestions suggestions = new Suggestions(all);
+        List<Tally> found = search.find(all, suggestions);
         return new Offenders(
                 replicas.stream().allMatch(each -> each.mode().equals("observe")) ? "observe" : "enforce",
                 replicas.stream().anyMatch(Replica::attribution),
@@ -50,7 +52,8 @@ public record Offenders(
                 fleet.missing(),
                 MuteEstimate.of(replicas),
                 found.stream()
-                        .limit(limit)
+                        .skip(search.offset())
+                        .limit(search.limit())
                         .map(each -> OffenderRow.of(each, suggestions, traffic.allUpstreamBytes(), costPerGb))
                         .toList());
     }

@@ -9,6 +9,7 @@ import java.util.Set;
  *
  * @param tallies the largest first
  * @param unlistedBytes the most that a tally which is not among them can have
+ * @param details of the sites that were asked for
  */
 public record Snapshot(
         Replica replica,
@@ -16,7 +17,8 @@ public record Snapshot(
         List<Tally> tallies,
         long unlistedBytes,
         List<Session> sessions,
-        List<Flood> floods) {
+        List<Flood> floods,
+        List<SiteDetails> details) {
     /** What can be asked for. */
     public enum Part {
         CONFIGURATION,
@@ -25,8 +27,9 @@ public record Snapshot(
         FLOODS
     }
 
-    /** The snapshot with only some parts, and with the first so many rows of each. */
-    public Snapshot only(Set<Part> parts, int rows) {
+    /** The snapshot with only what is asked, and with the first so many rows of each part. */
+    public Snapshot only(Question question, int rows) {
+        Set<Part> parts = question.parts();
         return new Snapshot(
                 replica,
                 parts.contains(Part.CONFIGURATION) ? inForce.withFirstRules(rows) : InForce.UNASKED,
@@ -34,7 +37,10 @@ public record Snapshot(
                 unlistedBytes
                         + (tallies.size() > rows ? tallies.get(rows).counts().bytes() : 0),
                 first(sessions, parts.contains(Part.SESSIONS) ? rows : 0),
-                first(floods, parts.contains(Part.FLOODS) ? rows : 0));
+                first(floods, parts.contains(Part.FLOODS) ? rows : 0),
+                details.stream()
+                        .filter(each -> question.sites().contains(each.siteId()))
+                        .toList());
     }
 
     private static <T> List<T> first(List<T> all, int most) {

@@ -50,9 +50,23 @@ public record Tally(
             long contextBytes,
             long errorBytes,
             double recentBytesPerSecond,
+            double recentSuppressedBytesPerSecond,
+            double recentSuppressibleBytesPerSecond,
             double monthlyGb,
             long firstSeen,
             long lastSeen) {
+        double recentSuppressedShare() {
+            return recentShare(recentSuppressedBytesPerSecond);
+        }
+
+        double recentSuppressibleShare() {
+            return recentShare(recentSuppressibleBytesPerSecond);
+        }
+
+        private double recentShare(double part) {
+            return recentBytesPerSecond > 0 ? Math.min(1, part / recentBytesPerSecond) : 0;
+        }
+
         Counts plus(Counts other) {
             return new Counts(
                     notices + other.notices,
@@ -63,6 +77,8 @@ public record Tally(
                     contextBytes + other.contextBytes,
                     errorBytes + other.errorBytes,
                     recentBytesPerSecond + other.recentBytesPerSecond,
+                    recentSuppressedBytesPerSecond + other.recentSuppressedBytesPerSecond,
+                    recentSuppressibleBytesPerSecond + other.recentSuppressibleBytesPerSecond,
                     monthlyGb + other.monthlyGb,
                     Math.min(firstSeen, other.firstSeen),
                     Math.max(lastSeen, other.lastSeen));
@@ -95,6 +111,8 @@ public record Tally(
                             each.contextBytes(),
                             each.errorBytes(),
                             each.recentBytesPerSecond(),
+                            each.recentSuppressedBytesPerSecond(),
+                            each.recentSuppressibleBytesPerSecond(),
                             each.bytes() / 1e9 * spans,
                             now.instantOf(each.firstSeen()).toEpochMilli(),
                             now.instantOf(each.lastSeen()).toEpochMilli()));
@@ -123,7 +141,7 @@ public record Tally(
         return with(
                 site,
                 routes,
-                counts.plus(new Counts(0, 0, 0, 0, 0, 0, bytes, 0, 0, counts.firstSeen, counts.lastSeen)));
+                counts.plus(new Counts(0, 0, 0, 0, 0, 0, bytes, 0, 0, 0, 0, counts.firstSeen, counts.lastSeen)));
     }
 
     /** Whether each word of a search stands in one of its texts, in any letter case. */
@@ -145,7 +163,7 @@ public record Tally(
         return Stream.of(search.toLowerCase(Locale.ROOT).split("\\s+", -1)).allMatch(texts::contains);
     }
 
-    private Tally plus(Tally other) {
+    Tally plus(Tally other) {
         return with(
                 site,
                 Stream.concat(routes.stream(), other.routes.stream())

@@ -98,7 +98,7 @@ final class Block {
     /** Where a key's value comes from: a flag, a variable, a file and a line, or the default. */
     String setBy(String key) {
         ConfigValue value = find(key);
-        return value == null ? "the default" : Problems.where(value);
+        return value == null ? RouteSettings.BY_DEFAULT : Problems.where(value);
     }
 
     /** Takes what it does not set from another block. A key that is set to null inherits nothing. */

@@ -42,14 +42,19 @@ final class RouteReader {
 
     List<RouteSettings> read(Block root, List<Block> entries, RuleSet rules, Address.Tcp admin) {
         // With a list, the top level is only a pattern, and may lack what each route adds.
-        RouteSettings top = route(SessionIdentity.DEFAULT_ROUTE, entries.isEmpty() ? root : root.asPattern(), rules);
+        RouteSettings top =
+                route(SessionIdentity.DEFAULT_ROUTE, entries.isEmpty() ? root : root.asPattern(), rules, root);
         if (entries.isEmpty()) {
             return List.of(top);
         }
         Map<String, Block> names = new HashMap<>();
         List<RouteSettings> routes = new ArrayList<>();
         for (Block entry : entries) {
-            RouteSettings route = route(RuleReader.name(entry, names, "shard1"), entry, ownRules(entry, rules));
+            RouteSettings route = route(
+                    RuleReader.name(entry, names, "shard1"),
+                    entry,
+                    ownRules(entry, rules),
+                    entry.sets("rules") ? entry : root);
             Address listen = route.listen().address();
             routes.stream()
                     .filter(earlier -> overlap(earlier.listen().address(), listen))
@@ -77,7 +82,8 @@ final class RouteReader {
         return routes;
     }
 
-    private RouteSettings route(String name, Block block, RuleSet rules) {
+    /** {@code withRules} is the block whose list of rules the route uses. */
+    private RouteSettings route(String name, Block block, RuleSet rules, Block withRules) {
         Block listening = block.block("listen");
         if (block.inherits() && listening.mentions("reuse-port")) {
             listening.reject("reuse-port", "is about the whole process; set it at the top level");
@@ -89,7 +95,8 @@ final class RouteReader {
                 upstream(block.block("upstream"), listen),
                 passwordless(block.block("auth")),
                 rules,
-                block.setBy("mode"));
+                block.setBy("mode"),
+                withRules.setBy("rules"));
     }
 
     private static RuleSet ownRules(Block route, RuleSet top) {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param passwordless the clients that may be let in without a challenge, or null for {@code auto}
  * @param modeSetBy where the mode of its rules comes from: a flag, a variable, a file and a line, or the default
+ * @param rulesSetBy the same for its list of rules
  */
 public record RouteSettings(
         String name,
@@ -24,7 +25,11 @@ public record RouteSettings(
         Upstream upstream,
         @Nullable List<Cidr> passwordless,
         RuleSet rules,
-        String modeSetBy) {
+        String modeSetBy,
+        String rulesSetBy) {
+    /** What has set a value that nothing else sets. */
+    public static final String BY_DEFAULT = "the default";
+
     /** The client's leg. */
     public record Listen(
             Address address,

@@ -19,6 +19,7 @@ import dev.pghush.server.admin.AdminServer;
 import dev.pghush.server.api.Fleet;
 import dev.pghush.server.api.Moment;
 import dev.pghush.server.api.Offenders;
+import dev.pghush.server.api.Question;
 import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
@@ -28,7 +29,6 @@ import dev.pghush.server.metrics.Metrics;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -123,7 +123,7 @@ public final class Pghush implements AutoCloseable {
     /** All offenders of this process. */
     public Offenders offenders() {
         return Offenders.of(
-                Fleet.of(reporter.snapshot(Set.of(Snapshot.Part.OFFENDERS), Runnable::run)
+                Fleet.of(reporter.snapshot(Question.of(Snapshot.Part.OFFENDERS), Runnable::run)
                         .join()),
                 "",
                 Offenders.ALL);

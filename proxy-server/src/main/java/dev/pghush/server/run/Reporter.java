@@ -18,8 +18,10 @@ import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Local;
 import dev.pghush.server.api.InForce;
 import dev.pghush.server.api.Moment;
+import dev.pghush.server.api.Question;
 import dev.pghush.server.api.Replica;
 import dev.pghush.server.api.Session;
+import dev.pghush.server.api.SiteDetails;
 import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.api.Snapshot.Part;
 import dev.pghush.server.api.Tally;
@@ -31,6 +33,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -108,15 +111,16 @@ final class Reporter implements Local {
     }
 
     @Override
-    public CompletableFuture<Snapshot> snapshot(Set<Part> parts, Executor executor) {
-        CompletableFuture<List<SessionStatus>> sessions = parts.contains(Part.SESSIONS)
+    public CompletableFuture<Snapshot> snapshot(Question question, Executor executor) {
+        CompletableFuture<List<SessionStatus>> sessions = question.parts().contains(Part.SESSIONS)
                 ? runtime.noisiestSessions(HeapShares.fit(HeapShares.REPLIES, SESSION_BYTES, MAX_SESSIONS))
                         .orTimeout(STUCK_SECONDS, SECONDS)
                 : CompletableFuture.completedFuture(List.of());
-        return sessions.thenApplyAsync(open -> snapshot(parts, open), executor);
+        return sessions.thenApplyAsync(open -> snapshot(question, open), executor);
     }
 
-    private Snapshot snapshot(Set<Part> parts, List<SessionStatus> sessions) {
+    private Snapshot snapshot(Question question, List<SessionStatus> sessions) {
+        Set<Part> parts = question.parts();
         Moment now = Moment.now();
         Duration uptime = Duration.ofNanos(now.nanos() - started.nanos());
         Reloader.State state = reloader.state();
@@ -146,7 +150,20 @@ final class Reporter implements Local {
                 tallies,
                 attribution.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
-                parts.contains(Part.FLOODS) ? floods.latest(now) : List.of());
+                parts.contains(Part.FLOODS) ? floods.latest(now) : List.of(),
+                question.sites().stream().map(site -> details(site, now)).toList());
+    }
+
+    private SiteDetails details(String siteId, Moment now) {
+        return SiteDetails.of(
+                siteId,
+                attribution.details(HexFormat.fromHexDigitsToLong(siteId), now.nanos()),
+                route -> routes.all().stream()
+                        .filter(each -> each.name.equals(route))
+                        .findFirst()
+                        .map(each -> each.engine.rules()),
+                now,
+                name);
     }
 
     private Map<String, SampleSums> muteSamples() {
@@ -166,6 +183,8 @@ final class Reporter implements Local {
                 runtime.upstreamFailure(route.name),
                 Words.of(set.mode()),
                 settings.map(RouteSettings::modeSetBy).orElse(""),
+                settings.map(RouteSettings::rulesSetBy).orElse(""),
+                settings.filter(reloader.state().settings()::hasOwnRules).isPresent(),
                 runtime.sessions(route.name),
                 Traffic.of(totals),
                 set.rules().size(),

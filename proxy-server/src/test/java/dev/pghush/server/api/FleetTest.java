@@ -23,7 +23,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -57,13 +56,30 @@ class FleetTest {
                 .mapToObj(id -> Fleet.of(snapshot("r" + id, 1000, random)))
                 .toList());
         Map<List<String>, Long> truth = bytes(whole.tallies().stream());
-        for (Tally seen : whole.only(Set.of(Snapshot.Part.OFFENDERS), rows).tallies()) {
+        for (Tally seen : whole.only(Question.of(Snapshot.Part.OFFENDERS), rows).tallies()) {
             assertThat(truth.get(seen.key()))
                     .isBetween(
                             seen.counts().bytes(),
                             seen.counts().bytes() + seen.counts().errorBytes());
         }
         assertThat(whole.tallies()).allMatch(each -> each.counts().errorBytes() == 0);
+    }
+
+    @Property(seed = "1", tries = 50)
+    void thePagesOfASearchHaveEachOffenderThatItFindsOnce(
+            @ForAll long seed, @ForAll Search.Sort sort, @ForAll Search.Order order) {
+        Random random = new Random(seed);
+        Fleet fleet = Fleet.of(snapshot("a", 1000, random)).plus(Fleet.of(snapshot("b", 1000, random)));
+        Map<Search.Filter, String> filters = Map.of(Search.Filter.USER, "u1", Search.Filter.ROUTE, "route0");
+        List<OffenderRow> paged = IntStream.range(0, 4)
+                .mapToObj(
+                        page -> Offenders.of(fleet, new Search("", filters, Search.Only.ALL, sort, order, 2 * page, 2)))
+                .flatMap(page -> page.offenders().stream())
+                .toList();
+        assertThat(paged)
+                .containsExactlyInAnyOrderElementsOf(Offenders.of(fleet, "", Offenders.ALL).offenders().stream()
+                        .filter(row -> row.user().equals("u1") && row.routes().contains("route0"))
+                        .toList());
     }
 
     @Test
@@ -138,6 +154,7 @@ class FleetTest {
                 InForce.UNASKED,
                 Tally.of(attribution.offenders(0), new Moment(0, Instant.EPOCH), Duration.ofMillis(uptimeMillis)),
                 0,
+                List.of(),
                 List.of(),
                 List.of());
     }

@@ -1,0 +1,93 @@
+// Keeps the view that the address names supplied with data, and draws it.
+//
+// A view has a `title` and a function `draw(data, overview)`. It may have `path()`, from which its data comes each second,
+// or else `follow(redraw)` and `leave()`, to get its data by itself.
+
+import { onChange, parameter, query } from "./address.js";
+import { asksForToken } from "./api.js";
+import { $, draw, h } from "./dom.js";
+import { Feed } from "./feed.js";
+import { empty } from "./parts.js";
+import { alerts, facts, noteRestarts } from "./status.js";
+import { text } from "./text.js";
+import "./theme.js";
+import floods from "./views/floods.js";
+import routes from "./views/routes.js";
+import rules from "./views/rules.js";
+import sessions from "./views/sessions.js";
+import source from "./views/source.js";
+import sources from "./views/sources.js";
+import tail from "./views/tail.js";
+import { noteTraffic } from "./views/traffic.js";
+
+const TABS = { sources, tail, sessions, floods, rules, routes };
+const VIEWS = new Map(Object.entries({ ...TABS, source }));
+
+let view = null;
+let subject = "";
+let feed = null;
+
+/** While the mouse's button is down the view stands still, so that a click ends where it began. */
+let pressed = false;
+
+const overview = new Feed(() => "api/overview", ({ data, error }) => {
+  if (!error) {
+    noteTraffic(data);
+    noteRestarts(data);
+  }
+  redraw();
+});
+
+function redraw() {
+  const feeds = [overview, feed].filter(Boolean);
+  const hadFocus = $("main").contains(document.activeElement);
+  document.body.classList.toggle("old", feeds.some((each) => each.old));
+  draw($("#alerts"), !asksForToken() && alerts(feeds));
+  draw($("#facts"), overview.data && facts(overview.data));
+  draw($("nav"), Object.entries(TABS).map(([name, tab]) => h("a", {
+    href: query({ view: tab === sources ? "" : name }),
+    "aria-current": tab === (view === source ? sources : view) && "page",
+  }, tab.title)));
+  if (!pressed) draw($("main"), overview.data && h("div", { key: subject, class: "view" }, content()));
+  if (hadFocus && document.activeElement === document.body) $("main").focus({ preventScroll: true });
+}
+
+function content() {
+  if (!feed || feed.data) return view.draw(feed?.data, overview.data);
+  return empty(feed.error?.status < 500 ? text(feed.error.message) : "Loading…");
+}
+
+function followAddress() {
+  const wanted = VIEWS.get(parameter("view")) ?? sources;
+  const wantedSubject = `${wanted.title} ${parameter("site")}`;
+  if (wantedSubject === subject) {
+    feed?.refresh();
+  } else {
+    view?.leave?.();
+    feed?.stop();
+    [view, subject] = [wanted, wantedSubject];
+    feed = view.path ? new Feed(view.path, redraw) : null;
+    document.title = `${view.title} · pghush`;
+    scrollTo(0, 0);
+  }
+  view.follow?.(redraw);
+  redraw();
+}
+
+// A list or a menu of the browser's own keeps the button's release to itself.
+addEventListener("pointerdown", (event) => (pressed = event.button === 0 && !event.target.closest("select")));
+addEventListener("pointermove", (event) => (pressed &&= event.buttons !== 0));
+for (const release of ["pointerup", "pointercancel", "blur"]) addEventListener(release, () => (pressed = false));
+
+addEventListener("keydown", (event) => {
+  if (event.key === "/" && !event.target.matches("input") && $("#search")) {
+    event.preventDefault();
+    $("#search").focus();
+  }
+});
+
+// Figures also grow old while a request hangs, and then no answer comes to draw them.
+setInterval(() => (overview.old || feed?.old) && redraw(), 1000);
+
+onChange(followAddress);
+followAddress();

@@ -1,0 +1,83 @@
+// All sources. The proxy searches, filters and sorts them, and sends one page.
+
+import { changed, parameter, parameters, query } from "../address.js";
+import { h } from "../dom.js";
+import { bytes, money, number, percent } from "../format.js";
+import {
+  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, offset, pager, pill, rateNow, searchBox, siteLink, small, table, toolbar,
+} from "../parts.js";
+import { copyButton } from "../paste.js";
+import { routeNames } from "../status.js";
+import { joined } from "../text.js";
+import { traffic } from "./traffic.js";
+
+const FILTERS = ["q", "only", "severity", "route", "user", "database", "application"];
+const SEVERITIES = ["warning", "notice", "info", "log", "debug"];
+
+function sortable(sort, column) {
+  const usual = sort === "site" ? "asc" : "desc";
+  const order = (parameter("sort") || "bytes") === sort && (parameter("order") || usual);
+  const next = order ? { asc: "desc", desc: "asc" }[order] : usual;
+  return {
+    ...column,
+    sorted: order && `${order}ending`,
+    heading: h("a", { id: `sort-${sort}`, href: changed({ sort, order: next === usual ? "" : next }) }, column.label),
+  };
+}
+
+const source = (row, routed) => [
+  siteLink(row), " ",
+  pill(row.severity, row.severity), " ",
+  row.flood && pill("flood", "flood"),
+  h("div", { class: "clamped" }, code(row.template)),
+  h("small", { class: "clamped" }, joined([
+    account(row), row.application, routed && joined(row.routes, ", "), row.caller && ["called by ", joined([row.caller])], row.statement,
+  ])),
+];
+
+const columns = (routed) => [
+  sortable("site", { label: "Source", kind: "words", cell: (row) => source(row, routed) }),
+  sortable("notices", { label: "Notices", cell: (row) => number(row.notices) }),
+  sortable("bytes", { label: "Bytes", cell: (row) => [bytes(row.bytes), small(`${percent(row.traffic_share)} of traffic`)] }),
+  sortable("rate", { label: "Now", cell: rateNow }),
+  sortable("cut", { label: "Cut now", cell: cutNow }),
+  sortable("monthly", {
+    label: "A month*",
+    cell: (row) => [bytes(row.projected_monthly_gb * 1e9), small(`costs ${money(row.projected_monthly_cost)}`)],
+  }),
+  { label: "", kind: "action", cell: copyButton },
+];
+
+function nothing(report) {
+  if (report.total > 0) return empty("The list ends before this page.");
+  if (!report.attribution) return empty("Attribution is off. Set attribution.enabled = true, and restart the proxy.");
+  if (FILTERS.some(parameter)) return empty("No source matches.");
+  return [
+    empty("No notices yet. To see some arrive, run this through the proxy:"),
+    h("pre", {}, "DO $$ BEGIN FOR i IN 1..10000 LOOP RAISE NOTICE 'row %', i; END LOOP; END $$;"),
+  ];
+}
+
+export default {
+  title: "Sources",
+  path: () => `api/offenders${query({ ...parameters(...FILTERS, "sort", "order"), offset: offset(), limit: PAGE_ROWS })}`,
+  draw(report, overview) {
+    const routes = routeNames(overview);
+    const key = (row) => JSON.stringify([row.site_id, row.user, row.database, row.application]);
+    return [
+      traffic(overview),
+      card("sources", "Sources",
+        toolbar(
+          searchBox("Search functions, messages, users, statements"),
+          choice("only", "Which sources", [["", "All sources"], ["floods", "Floods"], ["active", "Sending now"]]),
+          choice("severity", "Severity", [["", "Any severity"], ...SEVERITIES.map((each) => [each, each])]),
+          (routes.length > 1 || parameter("route")) && choice("route", "Route", [["", "Any route"], ...routes.map((each) => [each, each])]),
+          ["user", "database", "application"].map((name) => chip(name)),
+          pager(report.offenders.length, report.total)),
+        report.offenders.length === 0 ? nothing(report) : [
+          table(columns(routes.length > 1), report.offenders, key),
+          small(`* Projected from the time so far, at ${report.cost_per_gb} a GB.`),
+        ]),
+    ];
+  },
+};

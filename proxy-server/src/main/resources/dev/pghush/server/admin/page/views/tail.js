@@ -1,0 +1,138 @@
+// The notices that are being cut, as they come. The page keeps only the latest, and draws them twice a second.
+
+import { parameter, parameters, query } from "../address.js";
+import { $, h } from "../dom.js";
+import { followEvents } from "../events.js";
+import { counted, time } from "../format.js";
+import { button, card, chip, choice, code, empty, notice, pill, quiet, searchBox, siteLink, siteName, toolbar } from "../parts.js";
+import { allRoutes } from "../status.js";
+import { matches, text } from "../text.js";
+
+const KEPT_LINES = 100;
+const PREVIEW_LENGTH = 200;
+const DRAW_MILLIS = 500;
+
+let lines = [];
+let received = 0;
+let lost = 0;
+let gap = null;
+let opened = null;
+let paused = false;
+let trouble = null;
+let path = "";
+let disconnect = null;
+let timer = null;
+let redraw;
+
+const wanted = (line) => matches(parameter("q"), [`${line.user}@${line.database}`, line.application, line.route, line.pid,
+  line.client, line.site, line.severity, line.rule, line.message, line.detail, line.context]);
+
+function take(name, event) {
+  if (name === "lost") {
+    lost += event.lost;
+  } else if (name === "missing") {
+    gap = { ...event, time: Date.now() };
+  } else if (name === "" && wanted(event)) {
+    lines.unshift({ ...event, number: ++received });
+    lines.length = Math.min(lines.length, KEPT_LINES);
+  }
+  redrawSoon();
+}
+
+function redrawSoon() {
+  timer ??= setTimeout(() => {
+    timer = null;
+    redraw();
+  }, DRAW_MILLIS);
+}
+
+/** A paused tail has no connection, and so it costs the proxy nothing. */
+function setPaused(pause) {
+  paused = pause;
+  trouble = null;
+  disconnect?.();
+  disconnect = pause ? null : followEvents(path, take, (error) => {
+    trouble = error ?? false;
+    redrawSoon();
+  });
+}
+
+/** Stops the list as it is on the screen. Lines that came since it was drawn would push the reader's line away. */
+function hold(shown) {
+  if (paused) return;
+  lines = shown;
+  setPaused(true);
+  redrawSoon();
+}
+
+function toggle(shown) {
+  if (paused) setPaused(false);
+  else hold(shown);
+  redraw();
+}
+
+function show(line) {
+  const before = opened;
+  opened = line;
+  redraw();
+  $(line ? "#opened button" : `#line-${before.number}`)?.focus();
+}
+
+function state() {
+  if (paused) return pill("paused", "warning");
+  if (trouble) return pill(trouble.status ? text(trouble.message) : "not connected; trying again", "bad");
+  return trouble === null ? pill("connecting") : pill("live", "good");
+}
+
+const row = (line, shown) => h("li", { key: line.number }, button([
+  quiet(time(line.time)),
+  h("span", {}, text(siteName(line))),
+  h("span", {}, code(line.message.slice(0, PREVIEW_LENGTH).toWellFormed())),
+  h("span", { class: "quiet" }, line.observed && "would be cut: ", text(line.rule)),
+], () => {
+  hold(shown);
+  show(line);
+}, { id: `line-${line.number}`, onfocus: () => hold(shown), "aria-current": line === opened && "true" }));
+
+const details = (line) => h("section",
+  { id: "opened", class: "card", onkeydown: (event) => event.key === "Escape" && show(null) },
+  h("h2", {}, siteLink(line), " ", pill(line.severity, line.severity), button("Close", () => show(null))),
+  notice(line, { Received: time(line.time), [line.observed ? "Would be cut by" : "Cut by"]: text(line.rule) }));
+
+export default {
+  title: "Tail",
+
+  follow(draw) {
+    redraw = draw;
+    const asked = `api/tail${query(parameters("rule", "site"))}`;
+    if (asked !== path) {
+      [path, lines, lost, gap, opened] = [asked, [], 0, null, null];
+      setPaused(false);
+    }
+  },
+
+  leave() {
+    setPaused(true);
+    path = "";
+  },
+
+  draw(_, overview) {
+    const kept = [...lines];
+    const found = kept.filter(wanted);
+    const rules = new Set(allRoutes(overview).flatMap((route) => route.rules.map((rule) => rule.name)));
+    return h("div", { class: opened ? "halves" : "" },
+      card("tail", ["Tail ", h("span", { id: "tail-state" }, state()), " ", quiet("the notices that the rules cut, or would cut")],
+        toolbar(
+          searchBox("Filter by message, source, user, pid"),
+          choice("rule", "Rule", [["", "Any rule"], ...[...rules].map((name) => [name, name])]),
+          chip("site", lines[0]?.site || parameter("site")),
+          button(paused ? "Resume" : "Pause", () => toggle(kept), { id: "pause" })),
+        h("p", { id: "lost", class: "quiet" },
+          `The latest ${counted(found.length, "line")}. `,
+          lost > 0 && `${counted(lost, "notice")} came too fast to be shown. `,
+          "Open a line to read it; that pauses the tail."),
+        gap && h("p", { class: "warning" }, `At ${time(gap.time)} a replica's lines did not come. `, text(`${gap.address}: ${gap.reason}`)),
+        found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty("Nothing yet.")),
+      opened && details(opened));
+  },
+};

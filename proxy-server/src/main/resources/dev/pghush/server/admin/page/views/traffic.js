@@ -1,0 +1,51 @@
+// How much of the database's traffic is notices: since the start, and over the last minutes.
+
+import { chart } from "../chart.js";
+import { h } from "../dom.js";
+import { bytes, percent, rate, sum } from "../format.js";
+import { card, pairs, quiet } from "../parts.js";
+
+const KINDS = ["rows", "copy", "notification", "parameter", "error", "other", "notice"];
+const SHOWN_MILLIS = 120_000;
+
+const samples = [];
+let previous = new Map();
+
+/** Takes a sample. Each replica is compared with itself, so that one which comes or goes makes no spike. */
+export function noteTraffic(overview) {
+  const replicas = overview.replicas.map((member) => member.replica);
+  const compared = replicas.filter((replica) => previous.get(replica.id)?.uptime_millis < replica.uptime_millis);
+  const rateOf = (replica, kind) => {
+    const before = previous.get(replica.id);
+    const grown = (replica.traffic.upstream_bytes[kind] ?? 0) - (before.traffic.upstream_bytes[kind] ?? 0);
+    return (1000 * Math.max(0, grown)) / (replica.uptime_millis - before.uptime_millis);
+  };
+  if (compared.length > 0) {
+    samples.push({ time: Date.now(), rates: KINDS.map((kind) => sum(compared.map((each) => rateOf(each, kind)))) });
+  } else {
+    samples.length = 0;
+  }
+  while (samples[0]?.time < Date.now() - SHOWN_MILLIS) samples.shift();
+  previous = new Map(replicas.map((replica) => [replica.id, replica]));
+}
+
+export function traffic({ traffic: all }) {
+  const received = sum(Object.values(all.upstream_bytes));
+  const latest = samples.at(-1);
+  const points = samples.map(({ time, rates }) => ({ x: 1 - (latest.time - time) / SHOWN_MILLIS, rates }));
+  const legend = KINDS.map((kind, i) => (kind === "notice" || kind === "rows" || samples.some((each) => each.rates[i] > 0))
+    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, rate(latest?.rates[i] ?? 0))));
+  return h("div", { class: "split" },
+    card("headline", "Notices",
+      h("p", {}, h("strong", { id: "share" }, percent((all.upstream_bytes.notice ?? 0) / Math.max(1, received))),
+        quiet("of all that the database has sent")),
+      pairs({
+        Received: bytes(received),
+        Delivered: bytes(all.delivered_bytes),
+        Cut: bytes(all.suppressed_bytes),
+        "Would be cut": all.suppressible_bytes > 0 && bytes(all.suppressible_bytes),
+      }, "figures")),
+    card("traffic", "Traffic from the database",
+      chart("Bytes a second by kind of message; the latest rates follow", KINDS, points, ["2 minutes earlier", "latest"]),
+      h("ul", { class: "legend" }, legend.reverse())));
+}
