@@ -17,8 +17,6 @@ import org.openqa.selenium.Keys;
 
 /** Each view of the page. */
 class PageIT extends PageRig {
-    private static final String NAMES = "#sources tbody strong";
-
     @Test
     void sourcesAreSearchedSortedAndPagedAndTheAddressHoldsTheView() throws Exception {
         Hush proxy = proxy("");

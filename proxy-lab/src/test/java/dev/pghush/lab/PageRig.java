@@ -35,6 +35,9 @@ abstract class PageRig extends Rig {
     /** To the browser this is some other machine, which gets no clipboard API. It leads to this one. */
     static final String ELSEWHERE = "pghush.test";
 
+    /** The names in the list of sources. */
+    static final String NAMES = "#sources tbody strong";
+
     static ChromeDriver browser;
 
     @BeforeAll

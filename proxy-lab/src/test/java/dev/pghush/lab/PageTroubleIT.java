@@ -19,8 +19,6 @@ import org.openqa.selenium.interactions.Actions;
 
 /** The page when things go wrong or change under the reader, and with data that is hard to show. */
 class PageTroubleIT extends PageRig {
-    private static final String NAMES = "#sources tbody strong";
-
     @Test
     void aStoppedDatabaseAndARefusedFileAreShownWithTheirCauses() throws Exception {
         Hush proxy = proxy("");
