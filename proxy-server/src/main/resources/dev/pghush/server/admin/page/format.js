@@ -21,7 +21,8 @@ export function bytes(value) {
 /** Only all is 100%, and only none is 0%. */
 export function percent(share) {
   if (share <= 0 || share >= 1) return share <= 0 ? "0%" : "100%";
-  return `${Math.min(99.9, Math.max(0.1, 100 * share)).toFixed(1)}%`;
+  if (share < 0.001 || share > 0.999) return share < 0.001 ? "<0.1%" : ">99.9%";
+  return `${(100 * share).toFixed(1)}%`;
 }
 
 /** In the reader's time zone, with the day unless it is today. */
