@@ -16,4 +16,9 @@ public enum Severity {
     public String label() {
         return name().toLowerCase(Locale.ROOT);
     }
+
+    /** Whether the server holds it back from a session with this {@code client_min_messages}. INFO is always sent. */
+    public boolean mutedAt(Severity level) {
+        return this != INFO && compareTo(level) < 0;
+    }
 }

@@ -45,12 +45,8 @@ final class SampledMute {
                 : new SessionPolicy() {
                     @Override
                     public Verdict judge(Notice notice, long now) {
-                        // The server sends INFO at any level.
-                        return !ownLevel
-                                        && notice.severity() != Severity.INFO
-                                        && notice.severity().compareTo(level) < 0
-                                ? dropped
-                                : rules.judge(notice, now);
+
+                        return !ownLevel && notice.severity().mutedAt(level) ? dropped : rules.judge(notice, now);
                     }
 
                     @Override

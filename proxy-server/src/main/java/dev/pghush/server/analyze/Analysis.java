@@ -55,7 +55,7 @@ public final class Analysis {
         List<String> oldestFirst = files.names().stream()
                 .sorted(Comparator.comparingLong(name -> starts.getOrDefault(name, 0L)))
                 .toList();
-        try (Handover entries = new Handover(replay::take)) {
+        try (Batches entries = new Batches(replay::take)) {
             LogReader reader = new LogReader(prefix, otherEncoding, counts, entries);
             for (String name : oldestFirst) {
                 reader.read(name, LogFiles.open(name, progress), () -> true);

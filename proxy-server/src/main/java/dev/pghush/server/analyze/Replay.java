@@ -111,8 +111,8 @@ final class Replay {
         session.view.begin(entry, clock);
         NoticeView notice = notices.of(entry, severity);
         Mute mute = session.mute;
-        // The server sends INFO whatever level the client asks for.
-        boolean muted = mute != null && severity != Severity.INFO && severity.compareTo(mute.level()) < 0;
+
+        boolean muted = mute != null && severity.mutedAt(mute.level());
         Verdict verdict = muted ? Verdict.PASS : session.policy.judge(notice, clock);
         String rule = mute != null && muted ? mute.name() : verdict.suppressibleBy();
         int cut = rule != null ? cut(rule, 1, notice.wireBytes()) : trimmed(notice, verdict.trims());
@@ -148,10 +148,7 @@ final class Replay {
         Session session = open.get(entry.head.session());
         if (session == null || !session.view.owns(entry)) {
             LoggedSession view = new LoggedSession(entry, routeName);
-            Mute mute = engine.rules().mutes().stream()
-                    .filter(each -> each.match().fits(view.identity()))
-                    .findFirst()
-                    .orElse(null);
+            Mute mute = engine.rules().muteFor(view.identity()).orElse(null);
             session = new Session(view, engine.open(view), mute);
             open.put(entry.head.session(), session);
             if (open.size() > MAX_SESSIONS) {

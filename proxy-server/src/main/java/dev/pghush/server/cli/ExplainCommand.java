@@ -1,6 +1,5 @@
 package dev.pghush.server.cli;
 
-import dev.pghush.core.policy.Severity;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mode;
@@ -127,10 +126,9 @@ final class ExplainCommand extends Subcommand {
             out().println("The mode is observe, so this is only counted.");
             return 0;
         }
-        // The server sends INFO at any client_min_messages.
+
         rules.muteFor(example.identity())
-                .filter(mute -> example.severity() != Severity.INFO
-                        && example.severity().compareTo(mute.level()) < 0)
+                .filter(mute -> example.severity().mutedAt(mute.level()))
                 .ifPresent(mute ->
                         out().println("But mute \"" + mute.name() + "\" keeps the server from sending it at all."));
         return 0;

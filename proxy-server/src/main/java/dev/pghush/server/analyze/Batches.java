@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * Passes entries on in batches, in their order, to a second thread. Reading a log and judging its notices take about as
  * long as each other. The reader waits when a few batches are due, so they take little memory.
  */
-final class Handover implements Consumer<Entry>, AutoCloseable {
+final class Batches implements Consumer<Entry>, AutoCloseable {
     private static final int BATCH_BYTES = 128 << 10;
     private static final int MAX_BATCHES = 4;
 
@@ -23,7 +23,7 @@ final class Handover implements Consumer<Entry>, AutoCloseable {
     private List<Entry> batch = new ArrayList<>();
     private long bytes;
 
-    Handover(Consumer<Entry> worker) {
+    Batches(Consumer<Entry> worker) {
         this.worker = worker;
     }
 
