@@ -54,6 +54,16 @@ class PageIT extends PageRig {
     }
 
     @Test
+    void whatAMuteAvoidsIsShownApartAsAnEstimate() throws Exception {
+        Hush proxy = proxy("mutes = [{ name = links, sample = 25 }]");
+        for (int link = 0; link < 3; link++) {
+            login(proxy.port()).query("select flood(600)");
+        }
+        open(proxy, "");
+        awaitText(".estimate", "links", "avoided about 18", "An estimate from 1 sampled session", "too small");
+    }
+
+    @Test
     void anAddressThatIsWrongSaysWhy() throws Exception {
         Hush proxy = proxy("");
         open(proxy, "?sort=size");

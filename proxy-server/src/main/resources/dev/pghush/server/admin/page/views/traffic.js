@@ -2,8 +2,9 @@
 
 import { chart } from "../chart.js";
 import { h } from "../dom.js";
-import { bytes, percent, rate, sum } from "../format.js";
-import { card, pairs, quiet } from "../parts.js";
+import { bytes, counted, percent, rate, sum } from "../format.js";
+import { card, pairs, quiet, small } from "../parts.js";
+import { text } from "../text.js";
 
 const KINDS = ["rows", "copy", "notification", "parameter", "error", "other", "notice"];
 const SHOWN_MILLIS = 120_000;
@@ -29,7 +30,13 @@ export function noteTraffic(overview) {
   previous = new Map(replicas.map((replica) => [replica.id, replica]));
 }
 
-export function traffic({ traffic: all }) {
+/** It stands apart from the other figures, which are exact. */
+const estimate = (each) => h("p", { key: each.mute, class: "estimate" },
+  "Mute ", text(each.mute), ` avoided about ${bytes(each.avoided_bytes)} more`,
+  small(`An estimate from ${counted(each.sampled_sessions, "sampled session")}, `,
+    each.too_small ? "which is too small a sample to tell its error" : `give or take ${bytes(each.error_bytes)}`));
+
+export function traffic({ traffic: all, mute_estimates: estimates }) {
   const received = sum(Object.values(all.upstream_bytes));
   const latest = samples.at(-1);
   const points = samples.map(({ time, rates }) => ({ x: 1 - (latest.time - time) / SHOWN_MILLIS, rates }));
@@ -44,7 +51,8 @@ export function traffic({ traffic: all }) {
         Delivered: bytes(all.delivered_bytes),
         Cut: bytes(all.suppressed_bytes),
         "Would be cut": all.suppressible_bytes > 0 && bytes(all.suppressible_bytes),
-      }, "figures")),
+      }, "figures"),
+      estimates.map(estimate)),
     card("traffic", "Traffic from the database",
       chart("Bytes a second by kind of message; the latest rates follow", KINDS, points, ["2 minutes earlier", "latest"]),
       h("ul", { class: "legend" }, legend.reverse())));
