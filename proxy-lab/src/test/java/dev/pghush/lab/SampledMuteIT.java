@@ -32,6 +32,8 @@ class SampledMuteIT extends Rig {
                 "RESET Client_Min_Messages",
                 "select set_config('client_min_messages', 'notice', false)",
                 "discard all",
+                "begin; set local client_min_messages = notice",
+                "commit",
                 "set client_min_messages to 'error'",
                 "set client_min_messages to default")) {
             for (String each : List.of(sql, EVERY_LEVEL)) {

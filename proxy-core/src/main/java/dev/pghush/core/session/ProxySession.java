@@ -402,7 +402,7 @@ public final class ProxySession implements SessionView {
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
                     if (sample != null && phase() != Phase.STARTUP) {
-                        sample.answered();
+                        sample.answered(seen > 0 && head.getByte(body) != 'I');
                     }
                     statementEnds(false);
                     statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));

@@ -23,13 +23,15 @@ final class SampledMute {
     /** What sets the level or gives it back. The server reports neither, so this goes by the client's SQL. */
     private static final Pattern CHANGE = Pattern.compile(
             "(?<back>\\b(?:reset\\s+(?:all\\b|" + SETTING + ")|discard\\s+all\\b|" + SETTING
-                    + "\\s*(?:=|to)\\s*default\\b))" + "|" + SETTING + "(?:\"?\\s*(?:=|to\\b)|'\\s*,)",
+                    + "\\s*(?:=|to)\\s*default\\b))" + "|(?<local>\\blocal\\s+\"?)?" + SETTING
+                    + "(?:\"?\\s*(?:=|to\\b)|'\\s*,)",
             Pattern.CASE_INSENSITIVE);
 
     private final SampleRole role;
     private final Severity level;
     private final Verdict dropped;
     private boolean ownLevel;
+    private boolean ownLevelInTransaction;
     private long droppedBytes;
 
     SampledMute(SampleRole role, Severity level) {
@@ -46,7 +48,11 @@ final class SampledMute {
                     @Override
                     public Verdict judge(Notice notice, long now) {
 
-                        return !ownLevel && notice.severity().mutedAt(level) ? dropped : rules.judge(notice, now);
+                        return !ownLevel
+                                        && !ownLevelInTransaction
+                                        && notice.severity().mutedAt(level)
+                                ? dropped
+                                : rules.judge(notice, now);
                     }
 
                     @Override
@@ -66,19 +72,21 @@ final class SampledMute {
 
     /** The client sends some SQL. A client that sets its own level beats a mute, so it must beat this too. */
     void sends(ByteBuf sql, int start, int end) {
-        if (ownLevel || mentionsSetting(sql, start, end)) {
+        if (ownLevel || ownLevelInTransaction || mentionsSetting(sql, start, end)) {
             for (Matcher change = CHANGE.matcher(sql.toString(start, end - start, ISO_8859_1)); change.find(); ) {
-                ownLevel = change.group("back") == null;
+                ownLevelInTransaction = change.group("local") != null;
+                ownLevel = ownLevelInTransaction ? ownLevel : change.group("back") == null;
             }
         }
     }
 
     /** The server is ready for the next request. */
-    void answered() {
-        if (!ownLevel) {
+    void answered(boolean inTransaction) {
+        if (!ownLevel && !ownLevelInTransaction) {
             role.answered(droppedBytes);
         }
         droppedBytes = 0;
+        ownLevelInTransaction &= inTransaction;
     }
 
     /** Every query is asked this, so it looks only around each underscore. */
