@@ -135,7 +135,9 @@ final class DatabaseChecks {
 
     private List<Finding> sources() throws SQLException {
         String routines = """
-                select p.oid::regprocedure, nspname, proname, coalesce(extname, ''), lanname, prosrc
+                select p.oid::regprocedure, nspname, proname, coalesce(extname, ''), lanname,
+                  -- A body in BEGIN ATOMIC is kept parsed, and not as text.
+                  case when prosrc = '' then pg_get_functiondef(p.oid) else prosrc end
                 from pg_proc p join pg_language l on l.oid = prolang join pg_namespace n on n.oid = pronamespace
                 left join pg_depend d on classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e'
                 left join pg_extension e on e.oid = refobjid
