@@ -37,7 +37,8 @@ public final class ClientEnvironment {
         environment.replace("PGHOSTADDR", proxy.host());
         String url = environment.getOrDefault(URL_VARIABLE, "").strip();
         Matcher parts = URL.matcher(url);
-        if (parts.matches()) {
+        // An @ in the path means a password with a bare slash, and then the host is not where it seems to be.
+        if (parts.matches() && !parts.group("path").contains("@")) {
             environment.put(URL_VARIABLE, withAddress(parts, proxy));
         } else if (!url.contains("://")
                 && !url.contains(";")

@@ -31,6 +31,16 @@ class ClientEnvironmentTest {
     }
 
     @Test
+    void aPasswordWithABareSlashIsLeftAlone() {
+        Map<String, String> environment = new HashMap<>(Map.of("DATABASE_URL", "postgresql://me:ab/cd@db/shop"));
+        assertThat(ClientEnvironment.leadTo(PROXY, false, environment))
+                .singleElement()
+                .asString()
+                .contains("left as it is");
+        assertThat(environment).containsEntry("DATABASE_URL", "postgresql://me:ab/cd@db/shop");
+    }
+
+    @Test
     void whatWouldMissTheProxyIsToldWithoutItsValue() {
         Map<String, String> environment = new HashMap<>(
                 Map.of("DATABASE_URL", "mysql://me:hunter2@db/shop", "PGSERVICE", "ci", "PGSSLMODE", "require"));
