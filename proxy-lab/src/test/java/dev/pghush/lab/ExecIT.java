@@ -110,7 +110,7 @@ class ExecIT extends Rig {
         Child missing = exec(List.of(), "no-such-program");
         assertThat(missing.exitStatus()).isEqualTo(127);
         assertThat(missing.output()).contains("no-such-program").doesNotContain("Exception");
-        assertThat(exec(List.of(), "true").succeed()).contains("No session came through the proxy");
+        assertThat(exec(List.of(), "true").succeed()).contains("No session reached the server");
     }
 
     @Test
@@ -132,6 +132,25 @@ class ExecIT extends Rig {
                     assertThat(refused.err()).contains(cause);
                 });
         assertThat(Path.of(ran)).doesNotExist();
+    }
+
+    @Test
+    void aLoopAmongSingleCallsAndALoopOfLongNoticesAreNamedAndAnIdleRunKeepsTheBaseline() throws Exception {
+        Path baseline = scratch.write("baseline", "pghush baseline 1\n");
+        Child run = psql(
+                "select flood(1);".repeat(600) + "select flood(500), say('notice', repeat('x', 100000), 15)",
+                "--baseline",
+                baseline.toString());
+        assertThat(run.exitStatus()).isOne();
+        assertThat(run.output().lines().filter(line -> line.contains("New flood")))
+                .hasSize(2)
+                .anyMatch(line -> line.contains("flood:4"))
+                .anyMatch(line -> line.contains("say:7"));
+
+        assertThat(exec(List.of("--baseline", baseline.toString(), "--update-baseline"), "true")
+                        .exitStatus())
+                .isOne();
+        assertThat(baseline).hasContent("pghush baseline 1\n");
     }
 
     private Child psql(String sql, String... options) throws IOException {

@@ -216,6 +216,7 @@ public final class Attribution implements Watcher {
             Burst burst = loop.bursts.of(Hash.add(site, number), now);
             if (burst.add(
                     notice.wireBytes(), verdict, suppressedBytes, suppressibleBytes, session.statementNumber(), now)) {
+                group.flooded = true;
                 floods.began(burst, session, group.place, site);
             }
             if (burst.allBytes() > loudestBytes) {

@@ -28,6 +28,7 @@ final class Group {
     long statementLikeness;
 
     boolean severalCallers;
+    boolean flooded;
     SeriesNames.Counts bySite;
 
     private final Sample sample;
@@ -118,6 +119,7 @@ final class Group {
                 statements,
                 site.severalCallers(),
                 perSecond * cut.suppressedShare(),
-                perSecond * cut.suppressibleShare());
+                perSecond * cut.suppressibleShare(),
+                flooded);
     }
 }

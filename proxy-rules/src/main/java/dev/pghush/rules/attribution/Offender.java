@@ -10,6 +10,7 @@ package dev.pghush.rules.attribution;
  * @param severalCallers whether the site was reached from more than one place, as a logging helper is
  * @param recentSuppressedBytesPerSecond the part of the recent rate that the rules cut, going by its latest notices
  * @param recentSuppressibleBytesPerSecond the same for what they would cut
+ * @param flooded whether it has flooded a session, however quiet it was in others
  */
 public record Offender(
         Origin origin,
@@ -26,7 +27,8 @@ public record Offender(
         long statements,
         boolean severalCallers,
         double recentSuppressedBytesPerSecond,
-        double recentSuppressibleBytesPerSecond) {
+        double recentSuppressibleBytesPerSecond,
+        boolean flooded) {
     /** An offender of whose statements and callers nothing is known. */
     public Offender(
             Origin origin,
@@ -55,7 +57,8 @@ public record Offender(
                 notices,
                 false,
                 0,
-                0);
+                0,
+                false);
     }
 
     Offender plus(Offender other) {
@@ -74,6 +77,7 @@ public record Offender(
                 statements + other.statements,
                 severalCallers,
                 recentSuppressedBytesPerSecond + other.recentSuppressedBytesPerSecond,
-                recentSuppressibleBytesPerSecond + other.recentSuppressibleBytesPerSecond);
+                recentSuppressibleBytesPerSecond + other.recentSuppressibleBytesPerSecond,
+                flooded || other.flooded);
     }
 }

@@ -2,6 +2,7 @@ package dev.pghush.server.analyze;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.rules.Mode;
+import dev.pghush.rules.RuleSet;
 import dev.pghush.server.api.Moment;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.api.Site;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads logs once, and then tells what was in them. */
@@ -31,6 +33,7 @@ public final class Analysis {
     private final Charset otherEncoding;
     private final ReadCounts counts = new ReadCounts();
     private final Replay replay;
+    private final RuleSet rules;
 
     /**
      * Prepares an analysis.
@@ -43,6 +46,7 @@ public final class Analysis {
         costPerGb = settings.live().costPerGb();
         this.prefix = prefix;
         this.otherEncoding = otherEncoding;
+        rules = route.rules();
         replay = new Replay(settings.startup(), route);
     }
 
@@ -71,7 +75,7 @@ public final class Analysis {
         List<Tally> tallies =
                 Tally.of(replay.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
                         .stream()
-                        .map(Analysis::withPlace)
+                        .map(this::withPlace)
                         .toList();
         return Offenders.of(tallies, Mode.OBSERVE, span, replay.onWire.bytes(), replay.onWire.bytes(), costPerGb);
     }
@@ -83,7 +87,13 @@ public final class Analysis {
 
     /** A sentence for each thing that can make the figures differ from the truth. */
     public List<String> warnings() {
-        return counts.warnings(otherEncoding);
+        return Stream.concat(counts.warnings(otherEncoding).stream(), replay.gaps.warnings(rules).stream())
+                .toList();
+    }
+
+    /** Whether the server's own sessions have logged nothing below a warning, as at the default level. */
+    public boolean onlyWarnings() {
+        return replay.gaps.onlyWarnings();
     }
 
     /** The size of the log, unpacked. */
@@ -121,25 +131,35 @@ public final class Analysis {
         return Optional.of(replay.someUser).filter(user -> !user.isEmpty());
     }
 
-    /** A remote notice has no function to be named by. */
-    private static Tally withPlace(Tally tally) {
+    /** A remote notice has no function to be named by, and in a terse log no notice tells who raised it. */
+    private Tally withPlace(Tally tally) {
         Site site = tally.site();
-        if (!site.place().isEmpty() || !LoggedSession.ofLink(tally.user(), tally.application())) {
+        boolean remote = LoggedSession.ofLink(tally.user(), tally.application());
+        if (!site.place().isEmpty() || !(remote || replay.gaps.noContext())) {
             return tally;
         }
-        Site remote = new Site(
+        Site vague = new Site(
                 site.id(),
-                "(remote)",
+                remote ? "(remote)" : "",
                 "",
                 "",
                 0,
                 site.severity(),
-                site.source(),
+                remote ? site.source() : "unknown",
                 site.sqlstate(),
                 "",
                 site.template(),
-                false);
-        return new Tally(remote, "", "", tally.application(), "", "", tally.routes(), tally.counts());
+                false,
+                site.flooded());
+        return new Tally(
+                vague,
+                tally.user(),
+                tally.database(),
+                tally.application(),
+                "",
+                tally.statement(),
+                tally.routes(),
+                tally.counts());
     }
 
     private long firstTime(String name) throws IOException {

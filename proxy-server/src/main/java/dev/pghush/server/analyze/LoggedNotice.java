@@ -26,6 +26,8 @@ final class LoggedNotice {
     /** One line of CONTEXT, which a link does not log. */
     private static final int REMOTE_CONTEXT_BYTES = 50;
 
+    private static final int SQLSTATE_BYTES = "C00000\0".length();
+
     private final NoticeView view = new NoticeView();
     private final byte[] head;
     private final ByteBuf headBuffer;
@@ -48,14 +50,14 @@ final class LoggedNotice {
         length = 0;
         field('S', entry.levelWord);
         field('V', severity.name());
-        String sqlState = entry.get(Part.SQLSTATE);
-        field('C', !sqlState.isEmpty() ? sqlState : severity == Severity.WARNING ? "01000" : "00000");
+        // A guess would find its way into suggested rules, which then never match.
+        field('C', entry.get(Part.SQLSTATE));
         field('M', entry.get(Part.MESSAGE));
         field('D', entry.get(Part.DETAIL));
         field('H', entry.get(Part.HINT));
         field('q', entry.get(Part.QUERY));
         field('W', entry.get(Part.CONTEXT));
-        int unwritten = place(entry);
+        int unwritten = place(entry) + (entry.get(Part.SQLSTATE).isEmpty() ? SQLSTATE_BYTES : 0);
         write(0);
         return view.wrap(headBuffer, 0, Math.min(length, head.length), FrameScanner.HEADER + length + unwritten, UTF_8);
     }

@@ -47,6 +47,7 @@ final class Replay {
             @Nullable Mute mute) {}
 
     final Attribution attribution;
+    final Gaps gaps = new Gaps();
 
     /** The notices' weight on the wire and in the log. That of the remote ones is part of the latter. */
     final Count onWire = new Count();
@@ -121,6 +122,8 @@ final class Replay {
         inLog.add(1, entry.bytes);
         if (entry.remote) {
             remoteInLog.add(1, entry.bytes);
+        } else {
+            gaps.see(entry, severity);
         }
         inLogOf(sites.blamed(notice, session.view)).add(1, entry.bytes);
         session.view.end();

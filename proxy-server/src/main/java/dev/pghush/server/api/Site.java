@@ -15,6 +15,7 @@ import java.util.HexFormat;
  * @param place such as {@code billing.sync:12}
  * @param helper the innermost function, if it was skipped as a logging helper; else empty
  * @param template in {@link Template}'s encoded form
+ * @param flooded whether it has flooded a session, however quiet it was in others
  */
 public record Site(
         String id,
@@ -27,7 +28,8 @@ public record Site(
         String sqlstate,
         String helper,
         String template,
-        boolean severalCallers) {
+        boolean severalCallers,
+        boolean flooded) {
     static Site of(Offender offender) {
         Origin origin = offender.origin();
         Sample sample = offender.sample();
@@ -42,7 +44,8 @@ public record Site(
                 sample.sqlState(),
                 sample.helper(),
                 origin.template().encoded(),
-                offender.severalCallers());
+                offender.severalCallers(),
+                offender.flooded());
     }
 
     static String id(long hash) {
@@ -62,7 +65,8 @@ public record Site(
                 sqlstate,
                 helper,
                 Learner.merge(template, other.template),
-                severalCallers || other.severalCallers);
+                severalCallers || other.severalCallers,
+                flooded || other.flooded);
     }
 
     String qualifiedFunction() {

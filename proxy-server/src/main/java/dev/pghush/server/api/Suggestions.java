@@ -35,7 +35,8 @@ final class Suggestions {
                 .reduce(Tally.Counts::plus)
                 .orElseThrow();
         // The server's INFO is what VERBOSE has asked for.
-        return !isServers(site, "info") && Burst.isFlood(all.notices(), all.statements(), all.bytes());
+        return !isServers(site, "info")
+                && (site.flooded() || Burst.isFlood(all.notices(), all.statements(), all.bytes()));
     }
 
     /** The rule in HOCON on one line, or empty for what no rule can or should touch. */

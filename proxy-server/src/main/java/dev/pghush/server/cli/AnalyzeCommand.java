@@ -81,15 +81,18 @@ final class AnalyzeCommand extends Subcommand {
             throw new IOException("found no entry of a PostgreSQL log");
         }
         Offenders report = analysis.offenders();
-        if (report.offenders().isEmpty()) {
-            (json || suggest ? err() : out()).print(noNotices(analysis));
-        }
+
         if (json) {
             out().println(Json.text(report));
         } else if (suggest) {
             printRules(report);
         } else if (!report.offenders().isEmpty()) {
             printTable(analysis, report);
+        }
+        if (analysis.onlyWarnings() && analysis.remoteNotices().events() == 0) {
+            (json || suggest ? err() : out())
+                    .print((report.offenders().isEmpty() ? "" : "\n")
+                            + noNotices(analysis, report.offenders().isEmpty() ? "" : " but warnings"));
         }
         return 0;
     }
@@ -155,18 +158,18 @@ final class AnalyzeCommand extends Subcommand {
         return analysis.cuts().isEmpty() ? "No rule or mute would have cut anything.\n" : table.toString();
     }
 
-    private static String noNotices(Analysis analysis) {
+    private static String noNotices(Analysis analysis, String but) {
         String role = analysis.someUser()
                 .map(user -> '"' + Printable.of(user).replace("\"", "\"\"") + '"')
                 .orElse("your_role");
         return """
-                There are no notices in %s of log. By default PostgreSQL logs only warnings and worse.
+                There are no notices%s in %s of log. By default PostgreSQL logs only warnings and worse.
                 This logs the notices of one role, from its next session on:
 
                   ALTER ROLE %s SET log_min_messages = notice;
 
                 Name the role that you suspect. A flood will then fill the log too, so RESET the setting when you have seen enough.
-                """.formatted(Figures.bytes(analysis.logBytes()), role);
+                """.formatted(but, Figures.bytes(analysis.logBytes()), role);
     }
 
     private static String span(long seconds) {

@@ -41,12 +41,21 @@ final class ExecCommand extends Subcommand {
 
     /** What makes the proxy private and harmless, whatever a file or a variable says. */
     private static final Map<String, String> PRIVATE = Map.of(
-            "listen.address", "127.0.0.1:0",
-            "admin.address", "127.0.0.1:0",
-            "routes", "none",
-            "mode", "observe",
-            "attribution.enabled", "true",
-            "log.level", "warn");
+            "listen.address",
+            "127.0.0.1:0",
+            "admin.address",
+            "127.0.0.1:0",
+            "routes",
+            "none",
+            "mode",
+            "observe",
+            "attribution.enabled",
+            "true",
+            // A notice's CONTEXT comes behind its message, and a gate must name the function of a long one too.
+            "limits.notice-inspect",
+            "1MiB",
+            "log.level",
+            "warn");
 
     @Option(names = "--upstream", paramLabel = "ADDR", required = true, description = "The PostgreSQL server.")
     String upstream = "";
@@ -104,7 +113,7 @@ final class ExecCommand extends Subcommand {
                     + ").");
         } else if (status == 0) {
             tell(
-                    "No session came through the proxy, so nothing was checked. Does the command use PGHOST and PGPORT, or DATABASE_URL?");
+                    "No session reached the server through the proxy, so nothing was checked. Is the server up, and does the command use PGHOST and PGPORT, or DATABASE_URL?");
         }
         try {
             if (report != null) {
@@ -145,6 +154,8 @@ final class ExecCommand extends Subcommand {
                 tell("The baseline has " + Figures.counted(accepted.gone(floods), "flood")
                         + " that did not come. --update-baseline takes them out, so that they cannot return.");
             }
+        } else if (baseline != null && seen.upstreamBytes() == 0 && Files.exists(baseline)) {
+            throw new IOException(baseline + " is left as it is, since this run shows nothing");
         } else if (baseline != null) {
             write(baseline, new Baseline(floods).text());
             tell("Wrote " + Figures.counted(floods.size(), "flood") + " to " + baseline + ".");

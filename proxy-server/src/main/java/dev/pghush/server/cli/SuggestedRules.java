@@ -83,7 +83,7 @@ final class SuggestedRules {
                 "application",
                 row.application(),
                 "source",
-                row.source(),
+                row.source().equals("server") ? "server" : "raise",
                 "route",
                 route,
                 "message",

@@ -36,6 +36,7 @@ public final class Burst {
 
     private long statements;
     private long latestStatement;
+    private long inStatement;
 
     Burst() {}
 
@@ -47,7 +48,11 @@ public final class Burst {
 
     /** Adds a notice of a statement, and returns whether the burst has become a flood with it. */
     public boolean add(int size, Verdict verdict, int suppressed, int suppressible, long statement, long now) {
-        statements += notices == 0 || statement != latestStatement ? 1 : 0;
+        if (notices == 0 || statement != latestStatement) {
+            statements++;
+            inStatement = 0;
+        }
+        inStatement++;
         latestStatement = statement;
         last = now;
         notices++;
@@ -59,7 +64,7 @@ public final class Burst {
         if (by != null) {
             rule = by;
         }
-        if (known || !isFlood(notices, statements, bytes)) {
+        if (known || !(inStatement >= LOOP_NOTICES || isFlood(notices, statements, bytes))) {
             return false;
         }
         known = true;
