@@ -93,7 +93,7 @@ class DoctorIT extends Rig {
                 create schema partman; create extension pg_partman schema partman;
                 create schema audit;
                 create function audit."Say"(t text) returns void language plpgsql as $$ begin raise notice '%', t; end $$;
-                create function note(t text) returns void language sql begin atomic select audit."Say"(t); end;
+                create function note(t text) returns void language sql return audit."Say"(t);
                 create function stamp() returns trigger language plpgsql as $$ begin perform note('x'); return new; end $$;
                 create table orders (id int) partition by range (id);
                 create table orders_1 partition of orders default;
