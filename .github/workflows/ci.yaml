@@ -22,7 +22,13 @@ jobs:
         with: { fetch-depth: 0 }
       - uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
-      - run: git config --global --add safe.directory '*' && .ci/run
+      # The tests make the image's runtime with this JDK, and build and run all else with Debian's 17.
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 25 }
+      - run: |
+          git config --global --add safe.directory '*'
+          export PGHUSH_IMAGE_JDK=$JAVA_HOME
+          JAVA_HOME=/usr/lib/jvm/java-17-openjdk-amd64 PATH=/usr/bin:$PATH .ci/run
 
   publish:
     if: github.ref_type == 'tag'
