@@ -86,7 +86,7 @@ class PageTroubleIT extends PageRig {
 
         press(Keys.ESCAPE);
         find(".copy").click();
-        awaitText("dialog", "The rules have it already, as " + two.get(0));
+        awaitText("dialog", "The rules have it already, as " + two.get(0), "below a rule", "Save the file before");
     }
 
     @Test

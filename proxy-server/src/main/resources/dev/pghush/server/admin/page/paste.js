@@ -42,7 +42,9 @@ async function open(row) {
         button("Copy", () => copy(i)),
         h("strong", { class: "answer", role: "status" }, answers[i])),
       paste.text && h("pre", {}, paste.text))),
-    h("p", { class: "quiet" }, "The proxy applies the file when you save it. If your file has its rules in another form, ",
+    h("p", { class: "warning" }, "Save the file before you copy another rule. A second list of rules would replace the first."),
+    h("p", { class: "quiet" }, "The proxy applies the file when you save it. The rule cuts nothing while the proxy only observes, ",
+      "or while it stands below a rule that takes the same notices. If your file has its rules in another form, ",
       h("code", {}, "pghush suggest --config FILE --write"), " adds the rules for all floods."));
   showAll();
   const first = pastes.findIndex((paste) => paste.text);

@@ -131,6 +131,8 @@ export default {
           `The latest ${counted(found.length, "line")}. `,
           lost > 0 && `${counted(lost, "notice")} came too fast to be shown. `,
           "Open a line to read it; that pauses the tail."),
+        lost > 0 && parameter("q") && h("p", { id: "unsearched", class: "warning" },
+          "The filter has not seen the notices that came too fast. To catch a rare one, choose its rule, or tail its source."),
         gap && h("p", { class: "warning" }, `At ${time(gap.time)} a replica's lines did not come. `, text(`${gap.address}: ${gap.reason}`)),
         found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty("Nothing yet.")),
       opened && details(opened));

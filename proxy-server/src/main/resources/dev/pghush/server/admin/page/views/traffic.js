@@ -41,7 +41,7 @@ export function traffic({ traffic: all, mute_estimates: estimates }) {
   const latest = samples.at(-1);
   const points = samples.map(({ time, rates }) => ({ x: 1 - (latest.time - time) / SHOWN_MILLIS, rates }));
   const legend = KINDS.map((kind, i) => (kind === "notice" || kind === "rows" || samples.some((each) => each.rates[i] > 0))
-    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, rate(latest?.rates[i] ?? 0))));
+    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, latest ? rate(latest.rates[i]) : "measuring…")));
   return h("div", { class: "split" },
     card("headline", "Notices",
       h("p", {}, h("strong", { id: "share" }, percent((all.upstream_bytes.notice ?? 0) / Math.max(1, received))),
