@@ -151,6 +151,10 @@ class AttributionIT extends Rig {
             ''                       | /%61pi/overview      | Host: 127.0.0.1.example     | 403
             address = "0.0.0.0:0"    | /api/tail            | Host: localhost             | 403
             address = "0.0.0.0:0"    | /metrics             | Host: anywhere              | 200
+            address = "0.0.0.0:0", trust-loopback = true | /api/tail | Host: localhost   | 200
+            address = "0.0.0.0:0", trust-loopback = true | /api/tail | Host: rebound.example | 403
+            token-file = token, trust-loopback = true    | /api/tail | Host: localhost   | 200
+            token-file = token, trust-loopback = true    | /api/tail | Host: rebound.example | 401
             token-file = token       | /api/offenders       | Host: localhost             | 401
             token-file = token       | /api/offenders       | Authorization: Bearer wrong | 401
             token-file = token       | /api/offenders       | Authorization: Bearer right | 200

@@ -171,7 +171,7 @@ public final class AdminServer implements AutoCloseable {
             chunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
             QueryStringDecoder uri = new QueryStringDecoder(request.uri());
             Parameters asked = new Parameters(uri);
-            Optional<Reply> refusal = refusal(request, uri);
+            Optional<Reply> refusal = refusal(ctx.channel(), request, uri);
             if (refusal.isPresent()) {
                 send(ctx, refusal.get());
             } else if (asked.text("asker").filter(replicas.local.id()::equals).isPresent()) {
@@ -219,7 +219,7 @@ public final class AdminServer implements AutoCloseable {
             }
         }
 
-        private Optional<Reply> refusal(HttpRequest request, QueryStringDecoder uri) {
+        private Optional<Reply> refusal(Channel channel, HttpRequest request, QueryStringDecoder uri) {
             Throwable fault = request.decoderResult().cause();
             if (fault instanceof TooLongHttpLineException) {
                 return Optional.of(
@@ -239,7 +239,7 @@ public final class AdminServer implements AutoCloseable {
             } else if (!uri.path().startsWith("/api/")) {
                 return Optional.empty();
             }
-            return access.refusal(request)
+            return access.refusal(channel, request)
                     .or(() -> uri.path().equals("/api/tail") && tails.size() >= MAX_TAILS
                             ? Optional.of(Reply.text(
                                     HttpResponseStatus.SERVICE_UNAVAILABLE,

@@ -27,6 +27,7 @@ public record LiveSettings(
         boolean routed,
         RuleSet rules,
         @Nullable Path tokenFile,
+        boolean trustLoopback,
         List<Address.Tcp> peers,
         double costPerGb,
         int connections,

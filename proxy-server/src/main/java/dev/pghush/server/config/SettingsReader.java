@@ -69,6 +69,7 @@ final class SettingsReader {
                 !routes.isEmpty(),
                 rules,
                 admin.optional("token-file", directory::resolve).orElse(null),
+                admin.get("trust-loopback", Words::truth, false),
                 admin.list("peers", SettingsReader::adminAddress),
                 root.block("cost").get("per-gb", SettingsReader::price, 0.02),
                 limits.get("connections", text -> Units.count(text, 1, 1_000_000), 10_000),

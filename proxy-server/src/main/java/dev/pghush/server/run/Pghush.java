@@ -186,6 +186,7 @@ public final class Pghush implements AutoCloseable {
         return new Access(
                 reloader.startup().admin(),
                 () -> reloader.state().secrets().token(),
+                () -> reloader.state().settings().trustLoopback(),
                 peer -> reloader.state().settings().routes().stream()
                         .anyMatch(route ->
                                 Cidr.anyOf(route.listen().loadBalancers()).test(peer)));
