@@ -1,5 +1,5 @@
 # promtool test rules deploy/prometheus/rules.test.yaml
-# For each alert, the job "bad" must fire it and the others must not.
+# For each alert, the job "bad" must fire it and the job "good" must not.
 rule_files: [../helm/pghush/files/rules.yaml]
 evaluation_interval: 1m
 tests:
@@ -23,9 +23,24 @@ tests:
       - { series: 'pghush_sessions_active{job="good"}', values: 70x60 }
       - { series: 'pghush_sessions_limit{job="bad"}', values: 100x60 }
       - { series: 'pghush_sessions_limit{job="good"}', values: 100x60 }
+      - { series: 'pghush_buffered_bytes{job="bad"}', values: 48x60 }
+      - { series: 'pghush_buffered_limit_bytes{job="bad"}', values: 100x60 }
+      - { series: 'pghush_buffered_bytes{job="good"}', values: 10x44 90x3 10x11 }
+      - { series: 'pghush_buffered_limit_bytes{job="good"}', values: 100x60 }
+      # In "bad", one proxy dies. In "gone", all pods vanish. In "good", a pod is replaced, and a stranger is down.
+      - { series: 'pghush_build_info{job="bad", instance="a"}', values: 1x10 stale }
+      - { series: 'up{job="bad", instance="a"}', values: 1x10 0x49 }
+      - { series: 'pghush_build_info{job="gone", instance="a"}', values: 1x10 stale }
+      - { series: 'up{job="gone", instance="a"}', values: 1x10 stale }
+      - { series: 'up{job="shop/pghush", instance="never-started"}', values: 0x60 }
+      - { series: 'pghush_build_info{job="good", instance="old"}', values: 1x10 stale }
+      - { series: 'up{job="good", instance="old"}', values: 1x10 0 stale }
+      - { series: 'pghush_build_info{job="good", instance="new"}', values: _x11 1x49 }
+      - { series: 'up{job="good", instance="new"}', values: _x11 1x49 }
+      - { series: 'up{job="good", instance="stranger"}', values: 0x60 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
-        eval_time: 2m
+        eval_time: 1m
         exp_samples: []
       - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
         eval_time: 50m
@@ -36,3 +51,16 @@ tests:
           - { labels: '{alertname="PghushUpstreamUnreachable", job="bad"}', value: 1 }
           - { labels: '{alertname="PghushCertificateExpiring", job="bad"}', value: 1 }
           - { labels: '{alertname="PghushConnectionsNearLimit", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushMemoryBudgetFull", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushDown", job="bad"}', value: 1 }
+          - { labels: '{alertname="PghushDown", job="shop/pghush"}', value: 1 }
+          - { labels: '{alertname="PghushAbsent", job="gone"}', value: 1 }
+  # Prometheus has never seen a proxy.
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="other"}', values: 1x10 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - { labels: '{alertname="PghushAbsent"}', value: 1 }

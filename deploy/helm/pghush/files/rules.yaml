@@ -10,6 +10,26 @@ groups:
       - record: job_database_user:pghush_notices_received:rate5m
         expr: sum by (job, database, user) (rate(pghush_notices_received_total[5m]))
 
+      # A target is a proxy if it has answered as one, or if its job says so, as when it has never started.
+      - alert: PghushDown
+        expr: |
+          up == 0
+            and on (job, instance) (up{job=~".*pghush.*"} or last_over_time(pghush_build_info[1d]))
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "The proxy at {{ $labels.instance }} does not answer Prometheus."
+          action: See whether it runs. Its log says why it does not start, and a pod's last state says whether it ran out of memory.
+      # A job that is gone is remembered for an hour, while other jobs have proxies.
+      - alert: PghushAbsent
+        expr: |
+          (group by (job) (last_over_time(pghush_build_info[1h])) unless on (job) up)
+            or absent(pghush_build_info)
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Prometheus hears from no proxy{{ with $labels.job }} of {{ . }}{{ end }}, so the other alerts cannot fire."
+          action: Check that its pods exist, and that Prometheus still selects their PodMonitor or has their scrape job.
       - alert: PghushNoticeFlood
         expr: job_database_user:pghush_notices_received:rate5m > 1000
         for: 10m
@@ -54,3 +74,11 @@ groups:
         annotations:
           summary: Over 80% of the sessions that the proxy allows are open.
           action: Look for a connection leak, add replicas, or raise limits.connections and the limit on open files.
+      # From half on, the proxy makes slow readers wait, so a budget under pressure stays there and does not reach 100%.
+      - alert: PghushMemoryBudgetFull
+        expr: avg_over_time(pghush_buffered_bytes[2m]) / pghush_buffered_limit_bytes > 0.45
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The budget for buffered bytes stays full, so reads are smaller and replays are shorter.
+          action: Look for clients that do not read their results. Give the proxy more memory or more replicas.

@@ -172,6 +172,9 @@ class PrometheusIT extends Rig {
                 .forEach(name -> expected.put(name, notices * perSecond));
         expected.put("pghush_notices_received", 10_000 * perSecond);
         expected.put("pghush_mute_avoided", ofALink * floods);
+        expected.put("absent(", 0.0);
+        expected.put("pghush_build_info", 1.0);
+        expected.put("pghush_buffered_bytes", 0.0);
         expected.put("pghush_sessions_limit", 0.3);
         expected.put("pghush_sessions_active", 3.0);
         expected.put("pghush_config_reloads_total", (double) floods);
@@ -194,7 +197,9 @@ class PrometheusIT extends Rig {
                 .forEach(query -> queries.add(
                         query.replace("\\\"", "\"").replace("$job", "pghush").replaceAll("\\$__\\w+", "5m")));
         matches(FILES.resolve("rules.yaml"), "expr: \\|?((?:.*\n {10})*.*)")
-                .forEach(query -> queries.add(query.replaceAll(" (>|<|==) [0-9][0-9.* ]*", " ")));
+                .forEach(query -> queries.add(query.replaceAll(" (>|<|==) [0-9][0-9.* ]*", " ")
+                        // This one compares nothing, and gives nothing while a proxy is there.
+                        + (query.contains("absent(") ? " or vector(0)" : "")));
         assertThat(queries).hasSizeGreaterThan(30);
         return queries;
     }
