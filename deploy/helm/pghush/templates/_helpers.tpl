@@ -1,42 +1,39 @@
 {{- define "pghush.name" -}}
-{{ ternary .Release.Name (printf "%s-pghush" .Release.Name) (contains "pghush" .Release.Name) | trunc 53 | trimSuffix "-" }}
+{{- $app := .Values.nameOverride | default "pghush" -}}
+{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name $app) (contains $app .Release.Name) -}}
+{{ .Values.fullnameOverride | default $name | trunc 53 | trimSuffix "-" }}
 {{- end }}
 
 {{- define "pghush.selector" -}}
-app.kubernetes.io/name: pghush
+app.kubernetes.io/name: {{ .Values.nameOverride | default "pghush" | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- /* An object's name, namespace and labels. It takes a list: the context, a suffix for the name, and more labels. */ -}}
 {{- define "pghush.metadata" -}}
-name: {{ include "pghush.name" . }}
-namespace: {{ .Release.Namespace }}
+{{- $ := first . -}}
+{{- $release := dict "app.kubernetes.io/version" $.Chart.AppVersion "app.kubernetes.io/managed-by" $.Release.Service -}}
+name: {{ include "pghush.name" $ }}{{ index . 1 }}
+namespace: {{ $.Release.Namespace }}
 labels:
-  {{- include "pghush.selector" . | nindent 2 }}
-  app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ .Release.Service }}
+  {{- merge (include "pghush.selector" $ | fromYaml) $release (last . | default dict) ($.Values.commonLabels | default dict) | toYaml | nindent 2 }}
 {{- end }}
 
-{{- /* The settings that the chart owns. None can be reloaded, so a change to them rolls the pods. */ -}}
-{{- define "pghush.settings" -}}
-listen.address = "0.0.0.0:6432"
-admin.address = "0.0.0.0:9432"
-upstream.address = {{ .Values.upstream | quote }}
-upstream.tls.mode = {{ .Values.upstreamTls.mode }}
-log.format = json
-shutdown { delay = {{ .Values.shutdown.delaySeconds }}s, drain-timeout = {{ .Values.shutdown.drainSeconds }}s }
-{{- if .Values.tls.secret }}
-listen.tls { certificate = "/secrets/tls/tls.crt", key = "/secrets/tls/tls.key" }
+{{- define "pghush.serviceAccount" -}}
+{{- with .Values.serviceAccount }}{{ .name | default (ternary (include "pghush.name" $) "" (eq .create true)) }}{{ end }}
 {{- end }}
-{{- if .Values.tls.verifyClients }}
-listen.tls.client-ca = "/secrets/tls/ca.crt"
+
+{{- /* The Secrets that are mounted, by their folder under /secrets. */ -}}
+{{- define "pghush.secrets" -}}
+admin: {{ .Values.adminTokenSecret | default (printf "%s-peer-token" (include "pghush.name" .)) | quote }}
+{{- range $folder, $secret := dict "tls" .Values.tls.secret "upstream-ca" .Values.upstreamTls.caSecret "upstream-client" .Values.upstreamTls.clientSecret }}
+{{- with $secret }}
+{{ $folder }}: {{ quote . }}
 {{- end }}
-{{- if .Values.upstreamTls.caSecret }}
-upstream.tls.ca = "/secrets/upstream-ca/ca.crt"
 {{- end }}
-{{- if .Values.upstreamTls.clientSecret }}
-upstream.tls { certificate = "/secrets/upstream-client/tls.crt", key = "/secrets/upstream-client/tls.key" }
 {{- end }}
-{{- if .Values.adminTokenSecret }}
-admin.token-file = "/secrets/admin/token"
-{{- end }}
+
+{{- /* Whether the pods listen on 6432. With routes alone they do not. */ -}}
+{{- define "pghush.hasDefaultRoute" -}}
+{{ if or .Values.upstream (not .Values.routes) }}true{{ end }}
 {{- end }}

@@ -1,10 +1,6 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 data:
-  pghush.conf: |
-    pghush {
-      {{- include "pghush.settings" . | nindent 6 }}
-      {{- .Values.config | nindent 6 }}
-    }
+  {{- dict "pghush.conf" (include "pghush.file" .) | toYaml | nindent 2 }}

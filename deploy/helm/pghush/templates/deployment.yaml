@@ -1,8 +1,9 @@
-{{- $secrets := dict "tls" .Values.tls.secret "upstream-ca" .Values.upstreamTls.caSecret "upstream-client" .Values.upstreamTls.clientSecret "admin" .Values.adminTokenSecret -}}
+{{- $secrets := include "pghush.secrets" . | fromYaml -}}
+{{- $selector := include "pghush.selector" . | fromYaml -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicas }}
@@ -14,13 +15,12 @@ spec:
       {{- include "pghush.selector" . | nindent 6 }}
   template:
     metadata:
+      {{- /* The chart's version is not among these, since a new chart alone is no reason for new pods. */}}
       labels:
-        {{- include "pghush.selector" . | nindent 8 }}
+        {{- merge (dict) $selector (.Values.podLabels | default dict) (.Values.commonLabels | default dict) | toYaml | nindent 8 }}
       annotations:
-        checksum/settings: {{ include "pghush.settings" . | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+        {{- $checksum := dict "checksum/settings" (include "pghush.config.needingRestart" . | sha256sum) }}
+        {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -28,23 +28,41 @@ spec:
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: { type: RuntimeDefault }
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- with include "pghush.serviceAccount" . }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
+      {{- $restricted := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+      securityContext: {{ mergeOverwrite $restricted (.Values.podSecurityContext | default dict) | toJson }}
       topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              {{- include "pghush.selector" . | nindent 14 }}
+        {{- $byNode := dict "topologyKey" "kubernetes.io/hostname" "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway" }}
+        {{- range .Values.topologySpreadConstraints | default (list $byNode) }}
+        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default (dict "matchLabels" $selector)) | toJson }}
+        {{- end }}
       containers:
         - name: pghush
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          {{- with .Values.image }}
+          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
           args: [run, --config, /etc/pghush/pghush.conf]
           env:
             - { name: JAVA_OPTS, value: {{ .Values.javaOpts | quote }} }
+            {{- if ((.Values.resources).limits).memory }}
+            - { name: PGHUSH_POD_MIB, valueFrom: { resourceFieldRef: { resource: limits.memory, divisor: 1Mi } } }
+            {{- end }}
+            {{- if .Values.adminTokenSecret }}
+            # For a command from `kubectl exec`, which does not read the configuration.
+            - { name: PGHUSH_ADMIN_TOKEN_FILE, value: /secrets/admin/token }
+            {{- end }}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
             - { name: postgres, containerPort: 6432 }
             - { name: admin, containerPort: 9432 }
@@ -68,14 +86,16 @@ spec:
           volumeMounts:
             - { name: config, mountPath: /etc/pghush, readOnly: true }
             {{- range $name, $secret := $secrets }}
-            {{- if $secret }}
             - { name: {{ $name }}, mountPath: /secrets/{{ $name }}, readOnly: true }
             {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
             {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ include "pghush.name" . }} } }
         {{- range $name, $secret := $secrets }}
-        {{- if $secret }}
         - { name: {{ $name }}, secret: { secretName: {{ $secret | quote }} } }
         {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}

@@ -2,26 +2,20 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
-    {{- with .Values.podMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "pghush.metadata" (list . "" .Values.podMonitor.labels) | nindent 2 }}
 spec:
   selector:
     matchLabels:
       {{- include "pghush.selector" . | nindent 6 }}
   podMetricsEndpoints:
-    - { port: admin, path: /metrics }
+    - { port: admin, path: /metrics{{ with .Values.podMonitor.interval }}, interval: {{ . }}{{ end }} }
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
-    {{- with .Values.prometheusRule.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "pghush.metadata" (list . "" .Values.prometheusRule.labels) | nindent 2 }}
 spec:
   {{- .Files.Get "files/rules.yaml" | nindent 2 }}
 {{- end }}
@@ -30,9 +24,7 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "pghush.name" . }}-dashboard
-  namespace: {{ .Release.Namespace }}
-  labels: {{ toJson .Values.dashboard.labels }}
+  {{- include "pghush.metadata" (list . "-dashboard" .Values.dashboard.labels) | nindent 2 }}
 data:
   pghush.json: {{ .Files.Get "files/dashboard.json" | quote }}
 {{- end }}

@@ -2,15 +2,21 @@
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 spec:
   podSelector:
     matchLabels:
       {{- include "pghush.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
+    - { ports: [{ port: admin }], from: [{ podSelector: { matchLabels: {{ include "pghush.selector" . | fromYaml | toJson }} } }] }
     {{- with .Values.networkPolicy.clients }}
-    - { ports: [{ port: postgres }], from: {{ toJson . }} }
+    - from: {{ toJson . }}
+      ports:
+        - { port: postgres }
+        {{- range $.Values.routes }}
+        - { port: {{ int .port }} }
+        {{- end }}
     {{- end }}
     {{- with .Values.networkPolicy.scrapers }}
     - { ports: [{ port: admin }], from: {{ toJson . }} }

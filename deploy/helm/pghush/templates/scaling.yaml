@@ -2,7 +2,7 @@
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 spec:
   maxUnavailable: 1
   selector:
@@ -14,7 +14,7 @@ spec:
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
-  {{- include "pghush.metadata" . | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 spec:
   scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: {{ include "pghush.name" . }} }
   minReplicas: {{ .Values.autoscaling.minReplicas }}

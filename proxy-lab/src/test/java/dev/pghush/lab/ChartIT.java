@@ -1,0 +1,172 @@
+package dev.pghush.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.jr.ob.JSON;
+import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.postgres.Sql;
+import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.config.Settings;
+import dev.pghush.server.config.StartupSettings;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What {@code helm template} makes of values, with the proxy's own reader as the oracle. */
+@Tag("system")
+class ChartIT extends Rig {
+    private static final String CHART =
+            Machine.checkout().resolve("deploy/helm/pghush").toString();
+    private static final String ROUTE = "{ name: a, port: 6433, upstream: a }";
+
+    /** The Deployment's text, and the file that its pods would read. */
+    private record Rendered(String deployment, Settings settings) {}
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            upstream: ""                                                  | set upstream
+            replica: 3                                                    | replica
+            tls: { verifyClients: true }                                  | needs tls.secret
+            upstreamTls: { mode: verify-ca }                              | needs upstreamTls.caSecret
+            service: { externalTrafficPolicy: Local }                     | needs service.type NodePort
+            service: { loadBalancerSourceRanges: [10.0.0.0/8] }           | needs service.type LoadBalancer
+            autoscaling: { enabled: true, minReplicas: 11 }               | is above
+            { autoscaling: { enabled: true }, resources: { requests: null } } | needs resources.requests.cpu
+            serviceAccount: { annotations: { a: b } }                     | needs serviceAccount.create
+            podLabels: { app.kubernetes.io/name: x }                      | by which the chart finds its pods
+            extraEnv: [{ name: JAVA_OPTS, value: x }]                     | extraEnv sets JAVA_OPTS
+            extraVolumes: [{ name: config, emptyDir: {} }]                | which is taken
+            extraVolumeMounts: [{ name: typo, mountPath: /x }]            | not in extraVolumes
+            image: { digest: latest }                                     | digest
+            routes: [{ name: a, port: 9432, upstream: a }]                | taken by the admin port
+            routes: [{ name: a, port: 5432, upstream: a }]                | taken by upstream
+            routes: [{ name: default, port: 6433, upstream: a }]          | two routes are named
+            config: "routes = [{ name = a }]"                             | move them to the value routes
+            config: "listen { address = 127.0.0.1:6432 }"                 | config sets listen.address
+            config: "rules = [{ name = r, action = drop ]"                | not closed
+            config: "mode = observe }"                                    | closes nothing
+            """)
+    void valuesThatCannotWorkFailWithTheCause(String values, String cause) {
+        assertThatThrownBy(() -> template(values, "")).hasMessageContaining(cause);
+    }
+
+    @Test
+    void thePodsRollExactlyWhenTheProxyWouldAskForARestart() throws Exception {
+        Rendered before = render("", "limits.keys = 5");
+        List<String> changes = List.of(
+                "limits.keys = 6",
+                "",
+                "pghush.limits.keys = 5",
+                "# limits.keys = 6\nLIMITS\n{ \"keys\" : \"5\", connections = 9 } // }",
+                "{ \"pghush\": { \"limits\": { \"keys\": 5 }, \"mode\": \"observe\" } }",
+                "{ \"pghush\": { \"limits\": { \"keys\": 7 } } }",
+                "limits.keys = 9\nlimits { keys = 5 }",
+                "limits { keys = 5, label_sets = 7 }",
+                "limits { keys = 5, memory = 2 MiB, notice-inspect = 1KiB }",
+                "limits.keys = 5, attribution { enabled = false, skip-functions = [\n log_*\n] }",
+                "limits.keys = 5, network { threads = 3, transport = nio }, listen.reuse-port = true",
+                "limits.keys = 5, admin.address = \"[::]:9432\"",
+                "upstream { address = postgres://other:5432 }, limits.keys = 5, log.level = debug",
+                "rules = [{ name = r, match.message = \"\"\"\\] \"network.threads = 2 #\"\"\", action = drop }], limits.keys = 5");
+        Set<String> pending = new TreeSet<>();
+        for (String config : changes) {
+            Rendered after = render("", config);
+            List<StartupSettings.Pending> waiting = before.settings.startup().pending(after.settings.startup());
+            waiting.forEach(each -> pending.add(each.setting()));
+            assertThat(!after.deployment.equals(before.deployment))
+                    .as("a roll for: %s", config)
+                    .isEqualTo(!waiting.isEmpty());
+        }
+        assertThat(pending)
+                .as("the settings that were tried")
+                .hasSameSizeAs(StartupSettings.class.getRecordComponents());
+
+        // Several of the changes above set more than one, and each must roll the pods by itself.
+        for (String setting : pending) {
+            String value = setting.equals("admin.address") ? "\"*:9432\"" : "0";
+            assertThat(deployment(template("", "limits.keys = 5\n" + setting + " = " + value)))
+                    .as(setting)
+                    .isNotEqualTo(before.deployment);
+        }
+        String live =
+                "{ upstream: other, upstreamTls: { mode: require }, service: { port: 1 }, routes: [" + ROUTE + "] }";
+        assertThat(render(live, "limits.keys = 5").deployment).isEqualTo(before.deployment);
+    }
+
+    @Test
+    void aWholeFileKeepsItsRulesAndItsTlsButNotItsAddresses() throws Exception {
+        Hush proxy = proxy("");
+        Sql.value(proxy.port(), "select flood(1000)");
+        String suggested = pghush("suggest", "--admin", proxy.admin().address()).out();
+        String laptop = "\ufeff" + (suggested + """
+                pghush {
+                  listen.address = "127.0.0.1:7000", admin { address = 7001, token-file = token }
+                  upstream { address = "localhost:5432", tls { mode = verify-full, ca = system } }
+                  log.format = text
+                } # the end""").replace("\n", "\r\n");
+        Settings settings = render("", laptop).settings;
+        assertThat(settings.rules().rules().get(0).name()).startsWith("hush-flood");
+        assertThat(settings.taken())
+                .containsEntry("listen.address", "0.0.0.0:6432")
+                .containsEntry("admin.address", "0.0.0.0:9432")
+                .containsEntry("admin.trust-loopback", "true")
+                .containsEntry("upstream.address", "db:5432")
+                .containsEntry("upstream.tls.mode", "verify-full")
+                .containsEntry("log.format", "TEXT");
+        assertThat(render("upstream: \"\"", laptop).settings.taken())
+                .containsEntry("upstream.address", "localhost:5432");
+    }
+
+    @Test
+    void routesAloneNeedNoUpstream() throws Exception {
+        assertThat(render("{ upstream: \"\", routes: [" + ROUTE + "] }", "")
+                        .settings
+                        .live()
+                        .routes())
+                .extracting(route -> route.listen().address().toString())
+                .containsExactly("0.0.0.0:6433");
+    }
+
+    private Rendered render(String values, String config) throws Exception {
+        String manifests = template(values, config);
+        String configMap = manifests.substring(manifests.indexOf("# Source: pghush/templates/configmap"))
+                .split("\n---\n", 2)[0];
+        // kubectl reads the YAML, and needs no server for that.
+        String file = Child.run(
+                "kubectl",
+                "label",
+                "--local",
+                "read=only",
+                "--output=jsonpath={.data.pghush\\.conf}",
+                "--filename",
+                scratch.write("configmap.yaml", configMap).toString());
+        return new Rendered(
+                deployment(manifests),
+                new ConfigSource(scratch.write("rendered.conf", file), Map.of(), Map.of()).load());
+    }
+
+    private static String deployment(String manifests) {
+        return manifests.substring(manifests.indexOf("kind: Deployment"));
+    }
+
+    private String template(String values, String config) throws IOException {
+        String given = JSON.std.asString(Map.of("upstream", "db", "config", config));
+        return Child.run(
+                "helm",
+                "template",
+                "pghush",
+                CHART,
+                "--values",
+                scratch.write("given.json", given).toString(),
+                "--values",
+                scratch.write("values.yaml", "---\n" + values).toString());
+    }
+}
