@@ -11,6 +11,11 @@ spec:
           # A native sidecar starts before the pod's other containers and stops after them.
           restartPolicy: Always
           args: [run, --config, /etc/pghush/pghush.conf, --admin, "0.0.0.0:9432"]
+          env:
+            # The kubelet and Prometheus need the admin port. /api answers only to `kubectl exec`, a port-forward and the pod itself.
+            - { name: PGHUSH_ADMIN_TRUST_LOOPBACK, value: "true" }
+            # The proxy leaves part of this limit for a command from `kubectl exec`.
+            - { name: PGHUSH_POD_MIB, valueFrom: { resourceFieldRef: { resource: limits.memory, divisor: 1Mi } } }
           ports:
             - { name: pghush, containerPort: 6432 }
             - { name: pghush-admin, containerPort: 9432 }
@@ -26,7 +31,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests: { cpu: 100m, memory: 128Mi }
-            limits: { memory: 128Mi }
+            limits: { memory: 192Mi }
           securityContext:
             runAsNonRoot: true
             allowPrivilegeEscalation: false
