@@ -19,6 +19,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every file in the jars and the archive, so that the same sources give the same bytes. -->
+    <project.build.outputTimestamp>2020-01-01T00:00:00Z</project.build.outputTimestamp>
     <jmh.version>1.37</jmh.version>
     <!-- Tests with these tags need programs that .ci/run installs. -->
     <excludedGroups>clients,backup,system</excludedGroups>

@@ -86,6 +86,11 @@
           <appendAssemblyId>false</appendAssemblyId>
           <attach>false</attach>
           <tarLongFileMode>posix</tarLongFileMode>
+          <!-- tar keeps the owner when root unpacks, and root then runs the launcher. -->
+          <overrideUid>0</overrideUid>
+          <overrideGid>0</overrideGid>
+          <overrideUserName>root</overrideUserName>
+          <overrideGroupName>root</overrideGroupName>
           <descriptors>
             <descriptor>src/assembly/archive.xml</descriptor>
           </descriptors>

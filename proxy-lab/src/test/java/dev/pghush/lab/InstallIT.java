@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.lab.os.Child;
@@ -7,14 +8,17 @@ import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.Image;
 import dev.pghush.lab.proxy.ProxyProcess;
+import dev.pghush.lab.wire.Frame;
+import dev.pghush.lab.wire.Wire;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways to get a running proxy outside this checkout. */
 @Tag("system")
@@ -35,16 +39,69 @@ class InstallIT extends Rig {
         assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
                 .contains("pghush.jsa");
 
-        // A newer Java runs it too, and says nothing of a class-data archive that another made.
+        // A newer Java says nothing of a class-data archive that another made.
         assertThat(new Child(
                                 List.of(link.toString(), "--version"),
                                 Map.of("JAVA_HOME", Image.jdk().orElseThrow().toString()))
                         .succeed())
                 .matches("pghush \\S+\n");
 
-        // A stale class-data archive is passed over in silence.
-        Files.setLastModifiedTime(home.resolve("pghush/lib/pghush.jar"), FileTime.fromMillis(0));
+        // The jars of another build have the same times, and may have the same sizes, but not the same classes.
+        Child.run("tar", "-xzf", ARCHIVE, "-C", home.toString());
         assertThat(Child.run(link.toString(), "--version")).matches("pghush \\S+\n");
+        assertThat(new Child(List.of(link.toString(), "--version"), Map.of("JAVA_OPTS", "-Xlog:class+load")).succeed())
+                .contains("cli.Main source: file:");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {21, 25})
+    void theArchiveCutsAFloodOnANewerJava(int version) throws Exception {
+        Path jdk = version == 25
+                ? Image.jdk().orElseThrow()
+                : Path.of(requireNonNull(System.getenv("PGHUSH_JDK_21"), "set PGHUSH_JDK_21"));
+        assertThat(Files.readString(jdk.resolve("release"))).contains("JAVA_VERSION=\"" + version);
+        Child.run("tar", "-xzf", ARCHIVE, "-C", scratch.path().toString());
+        Path launcher = launcher("env JAVA_HOME=" + jdk + " " + scratch.path() + "/pghush/bin/pghush");
+        ProxyProcess proxy = own(new ProxyProcess(
+                launcher, POSTGRES.port(), listenerTls(SERVER) + "upstream.tls.mode = require\n" + DROP_ALL, ""));
+        assertThat(Files.readSymbolicLink(Path.of("/proc/" + proxy.process().pid() + "/exe")))
+                .startsWith(jdk);
+
+        Wire client = connect(proxy.port()).secure();
+        client.send(Wire.startup(0)).answer();
+        List<Frame> answer = client.query("select flood(50000)");
+        assertThat(value(answer)).isEqualTo("50000");
+        assertThat(notices(answer)).singleElement().asString().contains("suppressed 50000");
+        assertThat(Child.run(
+                        launcher.toString(), "top", "--admin", proxy.admin().address()))
+                .startsWith("Notices are")
+                .containsPattern("flood:\\d+ +50000 ");
+        proxy.process().signal("TERM");
+        assertThat(proxy.process().succeed().lines())
+                .as("no warning of the JVM's")
+                .allMatch(line -> line.matches("\\d{4}-\\S+ +(INFO|WARN) .*"));
+    }
+
+    @Test
+    void theArchiveIsRootsAndTheSameWhoeverBuildsItAndWhenever() throws Exception {
+        Path copy = scratch.path().resolve("copy");
+        Child.run("sh", "-ec", """
+                umask 002
+                mkdir "$1"
+                cd "$0"
+                git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read --files-from - | tar -xm --no-same-permissions -C "$1"
+                cd "$1"
+                [ "$(id -u)" != 0 ] || chown -R 1234:1234 .
+                TZ=Asia/Tokyo mvn --batch-mode --quiet --offline -Dmaven.test.skip=true --projects proxy-server --also-make package
+                """, Machine.checkout().toString(), copy.toString());
+        Path rebuilt = copy.resolve("proxy-server/target/pghush.tar.gz");
+        assertThat(Child.run("tar", "-tvzf", rebuilt.toString(), "--numeric-owner")
+                        .lines())
+                .isNotEmpty()
+                .allMatch(line -> line.matches("(.rwxr-xr-x|-rw-r--r--) 0/0 .*"));
+        assertThat(rebuilt)
+                .as("the archive, if no file is left over from an older build")
+                .hasSameBinaryContentAs(Path.of(ARCHIVE));
     }
 
     @Test
