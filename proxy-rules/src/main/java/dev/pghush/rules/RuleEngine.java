@@ -3,6 +3,7 @@ package dev.pghush.rules;
 import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.mute.SampleRole;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
@@ -28,8 +29,14 @@ public final class RuleEngine implements NoticePolicy {
     private final AtomicInteger limiterIds = new AtomicInteger();
     private volatile LiveRules live;
 
+    /** Makes an engine that counts its rules' matches in some books, and has no watcher. */
+    public RuleEngine(RuleSet rules, Books books) {
+        this(rules, Defaults.KEYS, books, List.of());
+    }
+
     /**
      * Makes an engine.
+     *
      *
      * @param keys how many keys each rule may keep state for, if the heap has room for them
      */

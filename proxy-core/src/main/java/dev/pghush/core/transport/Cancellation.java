@@ -33,7 +33,7 @@ final class Cancellation {
     }
 
     void sendTo(List<SocketAddress> addresses) {
-        ProxySettings settings = upstream.settings();
+        ProxyRuntime.Wiring settings = upstream.settings();
         unfinished = addresses.size();
         for (SocketAddress address : addresses) {
             Future<Leg> dial =

@@ -39,7 +39,7 @@ final class Connector {
     }
 
     void begin() {
-        ProxySettings settings = upstream.settings();
+        ProxyRuntime.Wiring settings = upstream.settings();
         Steps.then(
                 result,
                 upstream.resolve(loop, settings.connectTimeout()),

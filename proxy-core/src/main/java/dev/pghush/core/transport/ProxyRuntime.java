@@ -10,9 +10,12 @@ import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.core.tls.ListenerTls;
+import dev.pghush.core.tls.UpstreamTls;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,21 +25,33 @@ import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a process has once, however many routes it serves: the event loops, the memory budget and admission. This class is
  * for pghush's own program, and no API. {@link ProxyServer} is its form with one route.
  */
 public final class ProxyRuntime implements AutoCloseable {
+    /** The part of {@link ProxySettings} in which routes differ. The runtime has the rest. */
+    public record Wiring(
+            Address listen,
+            Supplier<@Nullable ListenerTls> listenerTls,
+            Predicate<InetAddress> loadBalancers,
+            Predicate<InetAddress> passwordless,
+            Address upstream,
+            Supplier<@Nullable UpstreamTls> upstreamTls,
+            Duration connectTimeout,
+            Duration handshakeTimeout) {}
+
     /**
      * What a route is made from.
      *
-     * @param settings of which only the addresses, TLS, access and timeouts count; the runtime has the rest
      * @param connectNanos is told, on an event loop, how long each connection to the upstream took
      */
-    public record Plan(
-            String name, ProxySettings settings, NoticePolicy policy, Books books, LongConsumer connectNanos) {}
+    public record Plan(String name, Wiring settings, NoticePolicy policy, Books books, LongConsumer connectNanos) {}
 
     private final EventLoopGroup group;
     private final Map<Loop, NoticeView> loops = new LinkedHashMap<>();

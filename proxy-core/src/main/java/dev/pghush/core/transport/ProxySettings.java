@@ -9,7 +9,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a {@link ProxyServer} needs to know. The TLS suppliers are asked for each new connection, so that renewed files
+ * What a {@link ProxyServer} needs to know; {@link ProxyServer#builder} has a default for each part.
+ * The TLS suppliers are asked for each new connection, so that renewed files
  * take effect, and give null for no TLS.
  *
  * @param loadBalancers the peers that start each connection with a PROXY header
@@ -35,4 +36,16 @@ public record ProxySettings(
         int inspectBytes,
         int labelSets,
         Transport transport,
-        int threads) {}
+        int threads) {
+    ProxyRuntime.Wiring wiring() {
+        return new ProxyRuntime.Wiring(
+                listen,
+                listenerTls,
+                loadBalancers,
+                passwordless,
+                upstream,
+                upstreamTls,
+                connectTimeout,
+                handshakeTimeout);
+    }
+}

@@ -19,7 +19,7 @@ record RouteContext(
         Ledger ledger,
         SessionContext sessions,
         Set<ClientConnection> connections) {
-    ProxySettings settings() {
+    ProxyRuntime.Wiring settings() {
         return whole.plan().settings();
     }
 

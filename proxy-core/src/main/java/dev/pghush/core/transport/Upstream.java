@@ -52,7 +52,7 @@ final class Upstream {
     private static final long FORMER_NANOS = HOURS.toNanos(1);
     private static final int MAX_FORMER = 3;
 
-    private final ProxySettings settings;
+    private final ProxyRuntime.Wiring settings;
     private final LongConsumer connectNanos;
 
     /** The system's resolver blocks, so each upstream has a thread for it, which ends when it is idle. */
@@ -68,13 +68,13 @@ final class Upstream {
     /** Why the latest connection that should have had TLS has none, or empty. */
     private final AtomicReference<String> whyInClear = new AtomicReference<>("");
 
-    Upstream(ProxySettings settings, LongConsumer connectNanos) {
+    Upstream(ProxyRuntime.Wiring settings, LongConsumer connectNanos) {
         this.settings = settings;
 
         this.connectNanos = connectNanos;
     }
 
-    ProxySettings settings() {
+    ProxyRuntime.Wiring settings() {
         return settings;
     }
 

@@ -59,7 +59,7 @@ final class FakeLoop implements Network, AutoCloseable {
 
     FakeLoop() {
         Address address = new Address.Tcp("127.0.0.1", 5432);
-        ProxySettings settings = new ProxySettings(
+        ProxyRuntime.Wiring settings = new ProxyRuntime.Wiring(
                 address,
                 () -> null,
                 client -> false,
@@ -67,13 +67,7 @@ final class FakeLoop implements Network, AutoCloseable {
                 address,
                 () -> null,
                 Duration.ofSeconds(5),
-                Duration.ofSeconds(60),
-                10_000,
-                100_000,
-                64 * 1024,
-                10,
-                Transport.NIO,
-                1);
+                Duration.ofSeconds(60));
         ProxyRuntime.Plan plan = new ProxyRuntime.Plan(
                 "test", settings, view -> (notice, now) -> policy.judge(notice, now), new Books(), nanos -> {});
         route = new Route(plan, new Upstream(settings, nanos -> {}), admission, List::of)

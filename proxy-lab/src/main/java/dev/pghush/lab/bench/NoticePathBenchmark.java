@@ -18,7 +18,7 @@ import dev.pghush.lab.wire.Wire;
 import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Tail;
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;

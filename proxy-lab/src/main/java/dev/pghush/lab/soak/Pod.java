@@ -12,7 +12,7 @@ import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
-import dev.pghush.server.config.DefaultRules;
+import dev.pghush.rules.internal.config.DefaultRules;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

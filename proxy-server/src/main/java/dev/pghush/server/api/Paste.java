@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toCollection;
 
-import dev.pghush.server.config.DefaultRules;
-import dev.pghush.server.config.RouteSettings;
+import dev.pghush.rules.internal.config.Block;
+import dev.pghush.rules.internal.config.DefaultRules;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.TreeSet;
@@ -35,7 +35,7 @@ public record Paste(List<String> routes, String where, String text) {
         String name = rule.split("\"", 3)[1];
         if (route.rules().stream().anyMatch(each -> each.name().equals(name))) {
             return new Paste(List.of(), "The rules have it already, as " + name + ".", "");
-        } else if (route.rulesSetBy().equals(RouteSettings.BY_DEFAULT)) {
+        } else if (route.rulesSetBy().equals(Block.BY_DEFAULT)) {
             return new Paste(
                     List.of(),
                     "Paste it at the end of the configuration file. It repeats the default rules, because a list in the file replaces them.",

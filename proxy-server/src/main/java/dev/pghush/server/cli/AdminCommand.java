@@ -3,13 +3,13 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.transport.Address;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.api.Fleet;
 import dev.pghush.server.api.Missing;
 import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.config.Addresses;
 import dev.pghush.server.fleet.AdminClient;
-import dev.pghush.server.log.Printable;
 import dev.pghush.server.run.Secrets;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,11 +2,11 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.syntax.Words;
-import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.Settings;
-import dev.pghush.server.log.Printable;
 import dev.pghush.server.run.Secrets;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,11 +1,11 @@
 package dev.pghush.server.cli;
 
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.doctor.Doctor;
 import dev.pghush.server.doctor.Finding;
-import dev.pghush.server.log.Printable;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

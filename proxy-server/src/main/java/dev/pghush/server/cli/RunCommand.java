@@ -1,6 +1,6 @@
 package dev.pghush.server.cli;
 
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.log.Logging;
 import dev.pghush.server.run.Pghush;
 import java.io.IOException;

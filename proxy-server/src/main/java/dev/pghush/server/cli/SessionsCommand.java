@@ -1,11 +1,11 @@
 package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.Fleet;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Session;
 import dev.pghush.server.api.Snapshot;
-import dev.pghush.server.log.Printable;
 import java.io.IOException;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;

@@ -3,9 +3,9 @@ package dev.pghush.server.cli;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.OffenderRow;
 import dev.pghush.server.api.Offenders;
-import dev.pghush.server.log.Printable;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;

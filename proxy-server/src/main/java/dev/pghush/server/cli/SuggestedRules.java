@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.Example;
+import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.api.OffenderRow;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.config.ConfigEdit;
-import dev.pghush.server.config.ConfigException;
 import dev.pghush.server.config.Examples;
-import dev.pghush.server.log.Printable;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.api.InForce;
 import dev.pghush.server.api.Missing;
 import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.api.TailEvent;
 import dev.pghush.server.fleet.Tails;
-import dev.pghush.server.log.Printable;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.List;

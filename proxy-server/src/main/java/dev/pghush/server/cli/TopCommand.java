@@ -3,11 +3,11 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.api.Replica;
 import dev.pghush.server.api.Snapshot;
-import dev.pghush.server.log.Printable;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

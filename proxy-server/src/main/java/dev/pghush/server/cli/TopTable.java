@@ -2,9 +2,9 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.OffenderRow;
 import dev.pghush.server.api.Offenders;
-import dev.pghush.server.log.Printable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -8,6 +8,8 @@ import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.Rule;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.config.DefaultRules;
 import dev.pghush.rules.limit.Action;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

@@ -7,6 +7,11 @@ import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.rules.internal.config.Block;
+import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigFile;
+import dev.pghush.rules.internal.config.Problems;
+import dev.pghush.rules.internal.config.Repair;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -53,7 +58,9 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
         Problems problems = new Problems();
         // Variables may be named in the text, but what they override is not the file's.
         return new ConfigSource(file, Map.of(), Map.of())
-                .read(ConfigFile.read(ConfigText.repaired(content, file), file, environment, problems), problems);
+                .read(
+                        ConfigFile.read(Repair.of(content, file.toString()), file.toString(), environment, problems),
+                        problems);
     }
 
     private Settings load(long heap) throws ConfigException {
@@ -61,7 +68,7 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
         Settings settings = read(
                 file == null
                         ? ConfigFactory.empty("the configuration").root()
-                        : ConfigFile.read(ConfigText.read(file, heap), file, environment, problems),
+                        : ConfigFile.read(ConfigText.read(file, heap), file.toString(), environment, problems),
                 problems);
         // Each route has its own state for each rule, an inherited one too.
         long rules = settings.live().routes().stream()

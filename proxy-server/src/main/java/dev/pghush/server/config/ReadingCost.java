@@ -1,6 +1,7 @@
 package dev.pghush.server.config;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.rules.internal.config.ConfigException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;

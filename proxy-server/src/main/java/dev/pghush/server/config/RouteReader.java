@@ -2,6 +2,7 @@ package dev.pghush.server.config;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.tls.KeyFiles;
@@ -9,10 +10,11 @@ import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.config.Block;
+import dev.pghush.rules.internal.config.RuleReader;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -133,7 +135,10 @@ final class RouteReader {
                     "needs a certificate and a key, and required = true: a client without TLS shows no certificate");
         }
         return new RouteSettings.Listen(
-                listen.get("address", text -> Addresses.parse(text, 6432), new Address.Tcp("127.0.0.1", 6432)),
+                listen.get(
+                        "address",
+                        text -> Addresses.parse(text, Defaults.LISTEN_PORT),
+                        new Address.Tcp("127.0.0.1", Defaults.LISTEN_PORT)),
                 files,
                 clientCa,
                 required,
@@ -151,8 +156,7 @@ final class RouteReader {
         }
         Block tls = upstream.block("tls");
         Optional<TlsMode> chosen = tls.autoOr("mode", TlsMode.class);
-        TlsMode mode = chosen.orElse(
-                address.local() ? TlsMode.DISABLE : listen.tls() != null ? TlsMode.REQUIRE : TlsMode.PREFER);
+        TlsMode mode = chosen.orElse(Defaults.upstreamTls(address.local(), listen.tls() != null));
         Optional<String> ca = tls.optional("ca", text -> text);
         boolean system = ca.filter("system"::equals).isPresent();
         if (system && mode != TlsMode.VERIFY_FULL) {
@@ -162,7 +166,7 @@ final class RouteReader {
         }
         return new RouteSettings.Upstream(
                 address,
-                upstream.get("connect-timeout", Units::positiveDuration, Duration.ofSeconds(5)),
+                upstream.get("connect-timeout", Units::positiveDuration, Defaults.CONNECT_TIMEOUT),
                 // As in libpq, a Unix socket is never encrypted.
                 address instanceof Address.Unix ? TlsMode.DISABLE : mode,
                 chosen.isEmpty(),

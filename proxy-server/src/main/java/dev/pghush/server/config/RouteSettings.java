@@ -27,9 +27,6 @@ public record RouteSettings(
         RuleSet rules,
         String modeSetBy,
         String rulesSetBy) {
-    /** What has set a value that nothing else sets. */
-    public static final String BY_DEFAULT = "the default";
-
     /** The client's leg. */
     public record Listen(
             Address address,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Explanation;
+import dev.pghush.rules.internal.config.Block;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import java.util.List;

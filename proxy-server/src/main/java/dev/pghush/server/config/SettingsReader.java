@@ -1,10 +1,12 @@
 package dev.pghush.server.config;
 
+import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
-import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.config.Block;
+import dev.pghush.rules.internal.config.RuleReader;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.rules.text.Glob;
@@ -43,26 +45,20 @@ final class SettingsReader {
                 attribution.get("enabled", Words::truth, true),
                 attribution.list("skip-functions", Glob::new),
                 limits.get("memory", SettingsReader::memory, 0L),
-                limits.get("notice-inspect", text -> Units.size(text, 256, 16 << 20), 64 << 10),
-                limits.get("label-sets", text -> Units.count(text, 0, 100_000), 200),
-                limits.get("keys", text -> Units.count(text, 1, 10_000_000), 10_000),
+                limits.get("notice-inspect", text -> Units.size(text, 256, 16 << 20), Defaults.NOTICE_INSPECT),
+                limits.get("label-sets", text -> Units.count(text, 0, 100_000), Defaults.LABEL_SETS),
+                limits.get("keys", text -> Units.count(text, 1, 10_000_000), Defaults.KEYS),
                 network.autoOr("transport", Transport.class).orElse(null),
                 network.get("threads", text -> Block.auto(text) ? 0 : Units.count(text, 1, MAX_THREADS), 0));
     }
 
     private LiveSettings live(Block root, StartupSettings startup) {
         Block admin = root.block("admin");
-        Block summary = root.block("summary");
+
         Block limits = root.block("limits");
         Block shutdown = root.block("shutdown");
         Block log = root.block("log");
-        RuleSet rules = new RuleSet(
-                RuleReader.rules(root),
-                RuleReader.mutes(root),
-                root.get("mode", text -> Words.parse(text, Mode.class), Mode.ENFORCE),
-                summary.get("enabled", Words::truth, true),
-                summary.get("heartbeat", Units::duration, Duration.ofSeconds(10)),
-                root.get("session-override", Words::truth, true));
+        RuleSet rules = RuleReader.ruleSet(root);
         List<Block> routes = RouteReader.entries(root);
         return new LiveSettings(
                 new RouteReader(directory).read(root, routes, rules, startup.admin()),
@@ -72,8 +68,8 @@ final class SettingsReader {
                 admin.get("trust-loopback", Words::truth, false),
                 admin.list("peers", SettingsReader::adminAddress),
                 root.block("cost").get("per-gb", SettingsReader::price, 0.02),
-                limits.get("connections", text -> Units.count(text, 1, 1_000_000), 10_000),
-                limits.get("handshake-timeout", Units::positiveDuration, Duration.ofSeconds(60)),
+                limits.get("connections", text -> Units.count(text, 1, 1_000_000), Defaults.CONNECTIONS),
+                limits.get("handshake-timeout", Units::positiveDuration, Defaults.HANDSHAKE_TIMEOUT),
                 new LiveSettings.Shutdown(
                         shutdown.get("delay", Units::duration, Duration.ZERO),
                         shutdown.get("drain-timeout", Units::duration, Duration.ofSeconds(25)),

@@ -4,7 +4,7 @@ import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.run.Secrets;

@@ -1,8 +1,13 @@
 package dev.pghush.server.log;
 
+import com.fasterxml.jackson.jr.ob.JSON;
+
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import dev.pghush.rules.internal.Printable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Locale;
@@ -35,6 +40,10 @@ public enum LogFormat {
         if (error != null) {
             fields.put("error", ThrowableProxyUtil.asString(error));
         }
-        return Printable.json(fields) + "\n";
+        try {
+            return Printable.of(com.fasterxml.jackson.jr.ob.JSON.std.asString(fields)) + "\n";
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

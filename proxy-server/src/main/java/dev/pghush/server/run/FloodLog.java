@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.flood.Floods;
 import dev.pghush.server.api.Flood;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Moment;
-import dev.pghush.server.log.Printable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.pghush.server.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RuleTest;

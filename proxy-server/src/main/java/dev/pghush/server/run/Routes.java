@@ -2,10 +2,10 @@ package dev.pghush.server.run;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.session.CloseReason;
@@ -23,7 +23,6 @@ import dev.pghush.server.fleet.Tails;
 import dev.pghush.server.metrics.Metrics;
 import dev.pghush.server.metrics.RouteFigures;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -38,13 +37,10 @@ import org.slf4j.LoggerFactory;
 final class Routes {
     private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
 
-    /** Descriptors for what is opened later: event loops, libraries, watched files and name lookups. */
-    private static final int SPARE_DESCRIPTORS = 32;
-
     private final ProxyRuntime runtime;
     private final Metrics metrics;
     private final Function<Books, List<Watcher>> watchers;
-    private final long descriptors = freeDescriptors() - AdminServer.MAX_SOCKETS - SPARE_DESCRIPTORS;
+    private final long descriptors = Defaults.descriptors() - AdminServer.MAX_SOCKETS;
     private final Room series = new Room(HeapShares.SERIES);
 
     /** It judges nothing. Each route's engine is its sibling, so that all share one part of the heap. */
@@ -167,11 +163,5 @@ final class Routes {
         books.ledger().count(Measure.UPSTREAM_FAILURES);
         books.ledger().count(Measure.CANCELS);
         return new ServedRoute(route.name(), books, eldest.sibling(route.rules(), books, watchers.apply(books)));
-    }
-
-    private static long freeDescriptors() {
-        return ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean unix
-                ? unix.getMaxFileDescriptorCount() - unix.getOpenFileDescriptorCount()
-                : Integer.MAX_VALUE;
     }
 }

@@ -7,7 +7,7 @@ import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
-import dev.pghush.server.config.ConfigException;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import java.io.IOException;

@@ -7,8 +7,6 @@ import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.ProxyRuntime;
-import dev.pghush.core.transport.ProxySettings;
-import dev.pghush.core.transport.Transport;
 import dev.pghush.rules.RuleEngine;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.metrics.Metrics;
@@ -22,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** A route by its name, with what outlasts each change of its settings: its books and its rules' state. */
 final class ServedRoute {
     /** All that new connections depend on. While it stays the same, the runtime keeps the route as it is. */
-    private record Wiring(
+    private record Inputs(
             RouteSettings.Listen listen,
             RouteSettings.Upstream upstream,
             @Nullable List<Cidr> passwordless,
@@ -34,11 +32,11 @@ final class ServedRoute {
     final class Change {
         final ProxyRuntime.Plan plan;
         private final RouteSettings newSettings;
-        private final Wiring wiring;
+        private final Inputs inputs;
 
-        private Change(RouteSettings newSettings, Wiring wiring, ProxyRuntime.Plan plan) {
+        private Change(RouteSettings newSettings, Inputs inputs, ProxyRuntime.Plan plan) {
             this.newSettings = newSettings;
-            this.wiring = wiring;
+            this.inputs = inputs;
             this.plan = plan;
         }
 
@@ -52,8 +50,8 @@ final class ServedRoute {
             label = labelled ? name : "";
             latest = this;
             return before == null
-                    || !before.wiring.listen.equals(wiring.listen)
-                    || !before.wiring.upstream.equals(wiring.upstream);
+                    || !before.inputs.listen.equals(inputs.listen)
+                    || !before.inputs.upstream.equals(inputs.upstream);
         }
     }
 
@@ -74,7 +72,7 @@ final class ServedRoute {
     }
 
     Change change(RouteSettings route, Secrets secrets, Duration handshakeTimeout, Metrics metrics) {
-        Wiring wiring = new Wiring(
+        Inputs inputs = new Inputs(
                 route.listen(),
                 route.upstream(),
                 route.passwordless(),
@@ -82,29 +80,22 @@ final class ServedRoute {
                 secrets.upstream(route),
                 handshakeTimeout);
         Change before = latest;
-        if (before != null && before.wiring.equals(wiring)) {
-            return new Change(route, wiring, before.plan);
+        if (before != null && before.inputs.equals(inputs)) {
+            return new Change(route, inputs, before.plan);
         }
-        ProxySettings settings = new ProxySettings(
+        ProxyRuntime.Wiring wiring = new ProxyRuntime.Wiring(
                 route.listen().address(),
-                wiring::listenerTls,
+                inputs::listenerTls,
                 Cidr.anyOf(route.listen().loadBalancers()),
                 route.passwordlessClients(),
                 route.upstream().address(),
-                wiring::upstreamTls,
+                inputs::upstreamTls,
                 route.upstream().connectTimeout(),
-                handshakeTimeout,
-                // The runtime has its own limits, transport and threads.
-                0,
-                0,
-                0,
-                0,
-                Transport.NIO,
-                0);
+                handshakeTimeout);
         return new Change(
                 route,
-                wiring,
-                new ProxyRuntime.Plan(name, settings, engine, books, nanos -> metrics.connected(label, nanos)));
+                inputs,
+                new ProxyRuntime.Plan(name, wiring, engine, books, nanos -> metrics.connected(label, nanos)));
     }
 
     /** Its settings, unless it was removed and only waits for its sessions to end. */
@@ -134,13 +125,13 @@ final class ServedRoute {
     /** When each of its certificates expires, in seconds since 1970, by its side. */
     @SuppressWarnings("JavaUtilDate") // That is what a certificate gives.
     Map<String, Long> expiries() {
-        Optional<Wiring> wiring = Optional.ofNullable(latest).map(change -> change.wiring);
+        Optional<Inputs> inputs = Optional.ofNullable(latest).map(change -> change.inputs);
         Map<String, Long> expiries = new TreeMap<>();
         Map.of(
                         "listen",
-                        wiring.map(Wiring::listenerTls).map(ListenerTls::certificate),
+                        inputs.map(Inputs::listenerTls).map(ListenerTls::certificate),
                         "upstream",
-                        wiring.map(Wiring::upstreamTls).map(UpstreamTls::certificate))
+                        inputs.map(Inputs::upstreamTls).map(UpstreamTls::certificate))
                 .forEach((side, certificate) -> certificate.ifPresent(
                         own -> expiries.put(side, own.getNotAfter().getTime() / 1000)));
         return expiries;

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.transport.Address;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.text.Glob;
 import java.io.File;
 import java.io.IOException;

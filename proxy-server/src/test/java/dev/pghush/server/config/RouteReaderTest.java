@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.pghush.core.tls.TlsMode;
 import dev.pghush.rules.Mode;
+import dev.pghush.rules.internal.config.ConfigException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,9 +1,9 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.pghush.server.log.Printable;
+import dev.pghush.rules.internal.Printable;
 import java.util.List;
 
 /** The configuration cannot be used. */

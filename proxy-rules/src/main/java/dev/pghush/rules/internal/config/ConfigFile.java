@@ -1,4 +1,4 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,20 +10,19 @@ import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
 import dev.pghush.rules.syntax.Words;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
 /** Parses a configuration file down to its {@code pghush} block. */
-final class ConfigFile {
+public final class ConfigFile {
     private ConfigFile() {}
 
-    static ConfigValue read(String text, Path file, Map<String, String> environment, Problems problems)
+    public static ConfigValue read(String text, String origin, Map<String, String> environment, Problems problems)
             throws ConfigException {
         try {
-            Config config = parse(text, file.toString());
+            Config config = parse(text, origin);
             if (config.root().isEmpty()) {
-                throw new ConfigException(List.of(file + ": the file is empty; it needs at least: pghush {}"));
+                throw new ConfigException(List.of(origin + ": the file is empty; it needs at least: pghush {}"));
             }
             Config inside = config;
             for (String key : config.root().keySet()) {
@@ -51,11 +50,11 @@ final class ConfigFile {
         } catch (com.typesafe.config.ConfigException e) {
             throw new ConfigException(List.of(explain(e)));
         } catch (StackOverflowError e) {
-            throw new ConfigException(List.of(file + ": keys or values nest too deeply"));
+            throw new ConfigException(List.of(origin + ": keys or values nest too deeply"));
         }
     }
 
-    static Config parse(String text, String origin) {
+    public static Config parse(String text, String origin) {
         return ConfigFactory.parseString(text, ConfigParseOptions.defaults().setOriginDescription(origin));
     }
 

@@ -1,4 +1,4 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -26,8 +26,11 @@ import org.jspecify.annotations.Nullable;
  * A block of settings. Each getter notes a mistake and goes on with the default, and {@link #finish} reports the keys
  * that nobody asked for. Keys may be in any letter case, with hyphens or underscores.
  */
-final class Block {
-    static final String AUTO = "auto";
+public final class Block {
+    public static final String AUTO = "auto";
+
+    /** What has set a value that nothing else sets. */
+    public static final String BY_DEFAULT = "the default";
 
     private final String path;
     private final ConfigValue self;
@@ -50,7 +53,7 @@ final class Block {
     private final Map<String, String> taken;
 
     /** {@code overrides} gives, for a path, the value that beats the file's. */
-    Block(ConfigValue root, Problems problems, Function<String, @Nullable ConfigValue> overrides) {
+    public Block(ConfigValue root, Problems problems, Function<String, @Nullable ConfigValue> overrides) {
         this("", root, problems, overrides, new LinkedHashMap<>());
     }
 
@@ -78,51 +81,51 @@ final class Block {
         }
     }
 
-    Map<String, String> taken() {
+    public Map<String, String> taken() {
         return taken;
     }
 
-    String where() {
+    public String where() {
         return Problems.where(self);
     }
 
-    boolean has(String key) {
+    public boolean has(String key) {
         return find(key) != null;
     }
 
     /** Whether this block has the key itself, rather than inherit it. */
-    boolean sets(String key) {
+    public boolean sets(String key) {
         return has(key) && values.containsKey(key);
     }
 
     /** Where a key's value comes from: a flag, a variable, a file and a line, or the default. */
-    String setBy(String key) {
+    public String setBy(String key) {
         ConfigValue value = find(key);
-        return value == null ? RouteSettings.BY_DEFAULT : Problems.where(value);
+        return value == null ? BY_DEFAULT : Problems.where(value);
     }
 
     /** Takes what it does not set from another block. A key that is set to null inherits nothing. */
-    void inherit(Block from) {
+    public void inherit(Block from) {
         parent = from;
     }
 
-    boolean inherits() {
+    public boolean inherits() {
         return parent != null;
     }
 
     /** Makes this a block for others to complete. Each of its values must be right, but they need not go together. */
-    Block asPattern() {
+    public Block asPattern() {
         pattern = true;
         named.values().forEach(Block::asPattern);
         return this;
     }
 
     /** Whether the key is there, without making it a known one. */
-    boolean mentions(String key) {
+    public boolean mentions(String key) {
         return values.containsKey(key);
     }
 
-    Block block(String key) {
+    public Block block(String key) {
         Block child = named.get(key);
         if (child == null) {
             ConfigValue value = sets(key) ? find(key) : null;
@@ -143,7 +146,7 @@ final class Block {
     }
 
     /** The blocks of a list. One block counts as a list of one. */
-    List<Block> blocks(String key, int max) {
+    public List<Block> blocks(String key, int max) {
         ConfigValue value = find(key);
         List<ConfigValue> items = value == null ? List.of() : items(value);
         taken.put(path + key, "");
@@ -160,20 +163,20 @@ final class Block {
         return blocks;
     }
 
-    <T> Optional<T> optional(String key, Function<String, T> parser) {
+    public <T> Optional<T> optional(String key, Function<String, T> parser) {
         ConfigValue value = find(key);
         Optional<T> parsed = value == null ? Optional.empty() : parse(key, value, parser);
         taken.put(path + key, parsed.map(Object::toString).orElse(""));
         return parsed;
     }
 
-    <T> T get(String key, Function<String, T> parser, T fallback) {
+    public <T> T get(String key, Function<String, T> parser, T fallback) {
         T value = optional(key, parser).orElse(fallback);
         taken.put(path + key, value.toString());
         return value;
     }
 
-    <T> Optional<T> required(String key, Function<String, T> parser, String example) {
+    public <T> Optional<T> required(String key, Function<String, T> parser, String example) {
         if (!has(key)) {
             problem(key, "is missing; add, for example, " + key + " = " + example);
         }
@@ -181,7 +184,7 @@ final class Block {
     }
 
     /** One of an enum's words, or empty for {@code auto}. */
-    <E extends Enum<E>> Optional<E> autoOr(String key, Class<E> type) {
+    public <E extends Enum<E>> Optional<E> autoOr(String key, Class<E> type) {
         List<String> words = Stream.concat(
                         Stream.of(AUTO), EnumSet.allOf(type).stream().map(Words::of))
                 .toList();
@@ -189,12 +192,12 @@ final class Block {
         return auto(word) ? Optional.empty() : Optional.of(Words.parse(word, type));
     }
 
-    static boolean auto(String text) {
+    public static boolean auto(String text) {
         return Words.normal(text).equals(AUTO);
     }
 
     /** The values of a list. One value counts as a list of one. */
-    <T> List<T> list(String key, Function<String, T> parser) {
+    public <T> List<T> list(String key, Function<String, T> parser) {
         ConfigValue value = find(key);
         List<T> parsed = value == null
                 ? List.of()
@@ -217,7 +220,7 @@ final class Block {
     }
 
     /** Notes a mistake at a key, or at this block if the key is not there. */
-    void problem(String key, String problem) {
+    public void problem(String key, String problem) {
         if (!pattern) {
             problems.add(
                     requireNonNullElse(overrides.apply(path + key), values.getOrDefault(key, place())),
@@ -226,13 +229,13 @@ final class Block {
     }
 
     /** Notes a mistake at a key that must not be there, in place of calling it unknown. */
-    void reject(String key, String problem) {
+    public void reject(String key, String problem) {
         problem(key, problem);
         values.remove(key);
     }
 
     /** Reads one block of a list and finishes it at once. What a block notes as it is read weighs more than a rule. */
-    <T> T readEntry(Function<Block, T> reader) {
+    public <T> T readEntry(Function<Block, T> reader) {
         T entry = reader.apply(this);
         finish();
         values.clear();
@@ -243,7 +246,7 @@ final class Block {
         return entry;
     }
 
-    void finish() {
+    public void finish() {
         values.forEach((key, value) -> {
             if (!known.contains(key)) {
                 problems.add(value, path + key + " = " + shown(value) + ": unknown key; " + Words.choices(key, known));

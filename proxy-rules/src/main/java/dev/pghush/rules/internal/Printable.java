@@ -1,8 +1,5 @@
-package dev.pghush.server.log;
+package dev.pghush.rules.internal;
 
-import com.fasterxml.jackson.jr.ob.JSON;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HexFormat;
 
 /** Makes users' data harmless as text: it cannot start a new line, move the cursor or turn the writing around. */
@@ -37,14 +34,5 @@ public final class Printable {
     /** The text as a string of JSON or HOCON. */
     public static String quoted(String text) {
         return '"' + of(text.replace("\\", "\\\\").replace("\"", "\\\"")) + '"';
-    }
-
-    /** Maps, lists and scalars as JSON on one line. */
-    public static String json(Object value) {
-        try {
-            return of(JSON.std.asString(value));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

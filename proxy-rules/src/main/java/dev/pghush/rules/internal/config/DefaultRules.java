@@ -1,4 +1,4 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

@@ -1,4 +1,4 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import com.typesafe.config.Config;
 import dev.pghush.core.policy.Severity;
@@ -6,6 +6,7 @@ import dev.pghush.core.policy.Trim;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.limit.Scope;
 import dev.pghush.rules.match.Match;
@@ -26,8 +27,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Reads rules and mutes. */
-final class RuleReader {
-    static final int MAX_ENTRIES = 1000;
+public final class RuleReader {
+    public static final int MAX_ENTRIES = 1000;
 
     private static final Map<String, List<String>> ACTION_KEYS = new LinkedHashMap<>();
 
@@ -42,7 +43,19 @@ final class RuleReader {
 
     private RuleReader() {}
 
-    static List<Rule> rules(Block root) {
+    /** All settings of the top level that are about notices. */
+    public static RuleSet ruleSet(Block root) {
+        Block summary = root.block("summary");
+        return new RuleSet(
+                rules(root),
+                mutes(root),
+                root.get("mode", text -> Words.parse(text, Mode.class), Mode.ENFORCE),
+                summary.get("enabled", Words::truth, true),
+                summary.get("heartbeat", Units::duration, Duration.ofSeconds(10)),
+                root.get("session-override", Words::truth, true));
+    }
+
+    public static List<Rule> rules(Block root) {
         List<Block> blocks = root.blocks("rules", MAX_ENTRIES);
         if (!root.has("rules")) {
             Config defaults = ConfigFile.parse("rules = [" + DefaultRules.text() + "]", "the default rules");
@@ -54,7 +67,7 @@ final class RuleReader {
                 .toList();
     }
 
-    static List<Mute> mutes(Block root) {
+    public static List<Mute> mutes(Block root) {
         Map<String, Block> names = new HashMap<>();
         return root.blocks("mutes", MAX_ENTRIES).stream()
                 .map(block -> block.readEntry(mute -> new Mute(
@@ -74,7 +87,7 @@ final class RuleReader {
     }
 
     /** The name of an entry, which must differ from the earlier ones. */
-    static String name(Block block, Map<String, Block> earlier, String example) {
+    public static String name(Block block, Map<String, Block> earlier, String example) {
         Optional<String> name = block.required(
                 "name",
                 text -> {

@@ -1,4 +1,4 @@
-package dev.pghush.server.config;
+package dev.pghush.rules.internal.config;
 
 import com.typesafe.config.ConfigValue;
 import java.util.ArrayList;
@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Collects mistakes, so that they can all be reported at once. */
-final class Problems {
+public final class Problems {
     static final int MAX = 100;
 
     private record Problem(int line, String text) {}
@@ -20,7 +20,7 @@ final class Problems {
         return value.origin().description().replaceFirst("^merge of ", "").replaceFirst(": (\\d+).*", ":$1");
     }
 
-    void add(ConfigValue at, String problem) {
+    public void add(ConfigValue at, String problem) {
         found.add(new Problem(at.origin().lineNumber(), where(at) + ": " + problem));
         count++;
         // Only the first in the file are shown, and a file can have one in every few bytes.
@@ -30,7 +30,7 @@ final class Problems {
         }
     }
 
-    void throwIfAny() throws ConfigException {
+    public void throwIfAny() throws ConfigException {
         if (!found.isEmpty()) {
             Stream<String> first = found.stream()
                     .sorted(Comparator.comparingInt(Problem::line))

@@ -1,0 +1,111 @@
+package dev.pghush.lab;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pghush.core.count.Books;
+import dev.pghush.core.tls.KeyFiles;
+import dev.pghush.core.tls.ListenerTls;
+import dev.pghush.core.tls.TlsMode;
+import dev.pghush.core.transport.Address;
+import dev.pghush.core.transport.ProxyServer;
+import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.postgres.Sql;
+import dev.pghush.lab.proxy.ProxyProcess;
+import dev.pghush.lab.wire.Wire;
+import dev.pghush.rules.RuleEngine;
+import dev.pghush.rules.hocon.Hocon;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Programs of others, which have only the library on their class path. */
+@Tag("any-server")
+class EmbeddingIT extends Rig {
+    private static final Path RELEASED = Machine.checkout().resolve("proxy-lab/src/test/resources/released");
+
+    @Test
+    void theManualsProgramPrintsWhatTheManualSays() throws Exception {
+        String manual = Files.readString(Machine.checkout().resolve("docs/embedding.md"));
+        List<String> blocks = Pattern.compile("(?s)```java\n(.*?)```")
+                .matcher(manual)
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+        assertThat(blocks.get(0).lines()).hasSize(10);
+        String body = blocks.get(0).replace("5432", String.valueOf(POSTGRES.port()));
+        Path program = scratch.write(
+                "Manual.java",
+                blocks.get(1) + "class Manual { public static void main(String[] args) throws Exception {\n" + body
+                        + "}}");
+        assertThat(manual).contains("It prints `" + run(program).strip() + "`.");
+    }
+
+    @Test
+    void aProgramForTheLastReleasePrintsWhatItDid() throws Exception {
+        assertThat(run(RELEASED.resolve("Embedder.java")))
+                .isEqualTo(Files.readString(RELEASED.resolve("Embedder.txt")));
+    }
+
+    @Test
+    void aBuilderKeepsTheProgramsGuards() throws Exception {
+        ProxyServer.Builder builder = ProxyServer.builder(new Address.Tcp("127.0.0.1", POSTGRES.port()))
+                .listen(new Address.Tcp("0.0.0.0", 0));
+        assertThat(error(connect(start(builder)).send(Wire.startup(0)).answer()))
+                .contains("auth.passwordless-clients");
+
+        SERVER.install(scratch, "own");
+        int port = start(builder.passwordless(InetAddress::isLoopbackAddress)
+                .listenerTls(ListenerTls.load(
+                        new KeyFiles(
+                                scratch.path().resolve("own.crt"),
+                                scratch.path().resolve("own.key")),
+                        null,
+                        true))
+                .upstreamTls(TlsMode.VERIFY_CA, scratch.write("ca.crt", CA.certificatePem()), null)
+                .connections(1));
+        Connection only = own(Sql.connect(port, "sslmode=require"));
+        assertThat(Sql.value(only, "select ssl from pg_stat_ssl where pid = pg_backend_pid()"))
+                .isEqualTo("t");
+        assertThatThrownBy(() -> Sql.connect(port, "sslmode=require"))
+                .isInstanceOfSatisfying(
+                        SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("53300"));
+    }
+
+    private int start(ProxyServer.Builder builder) throws IOException {
+        return ((Address.Tcp) own(builder.start(new RuleEngine(Hocon.rules(""), new Books())))
+                        .address())
+                .port();
+    }
+
+    /** Compiles a source file and runs it. */
+    private static String run(Path source) throws IOException {
+        try (Stream<Path> jars =
+                Files.list(ProxyProcess.launcher(Machine.checkout()).resolveSibling("../lib"))) {
+            String library = jars.filter(jar -> !jar.getFileName()
+                            .toString()
+                            .matches("pghush.*|logback.*|jackson.*|micrometer.*|picocli.*"))
+                    .map(Path::toString)
+                    .collect(joining(":"));
+            String output = Child.run(
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                    "-XX:TieredStopAtLevel=1",
+                    "--class-path",
+                    library,
+                    source.toString(),
+                    String.valueOf(POSTGRES.port()));
+            // These say that the program has chosen no logger, and newer JVMs warn of Netty's native code.
+            return output.replaceAll("(?m)^(SLF4J|WARNING:|$).*\n", "");
+        }
+    }
+}
