@@ -3,8 +3,10 @@ package dev.pghush.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.jr.ob.JSON;
+import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
+import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.match.Match;
 import dev.pghush.server.cli.Main;
@@ -21,6 +23,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -58,6 +61,19 @@ class ReleaseIT extends Rig {
         assertThat(released.stream().filter(fact -> !facts.contains(fact)))
                 .as("what was released and no longer holds")
                 .isEmpty();
+    }
+
+    @Test
+    @Tag("system")
+    void aScriptForTheLastReleasePrintsWhatItDid() throws Exception {
+        assertThat(Child.run(
+                        "bash",
+                        RELEASED.resolve("script.sh").toString(),
+                        ProxyProcess.launcher(Machine.checkout()).toString(),
+                        String.valueOf(POSTGRES.port()),
+                        String.valueOf(Machine.freePort()),
+                        String.valueOf(Machine.freePort())))
+                .isEqualTo(Files.readString(RELEASED.resolve("script.txt")));
     }
 
     private void command(CommandSpec command) {
