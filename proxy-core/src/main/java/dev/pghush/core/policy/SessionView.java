@@ -21,7 +21,7 @@ public interface SessionView {
     String statement();
 
     /** A hash of that SQL without its numbers and the text of its strings, or 0. It allocates nothing. */
-    default long statementLikeness() {
+    default long statementHash() {
         return 0;
     }
 

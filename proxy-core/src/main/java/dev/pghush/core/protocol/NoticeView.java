@@ -151,7 +151,7 @@ public final class NoticeView implements Notice {
         decoded = 0;
         for (int at = 0; at < seen && body[at] != 0; ) {
             int slot = body[at] - 'A';
-            int end = Longwise.nextZero(body, at + 1);
+            int end = EightAtATime.nextZero(body, at + 1);
             if (slot >= 0 && slot < LETTERS) {
                 present |= 1 << slot;
                 starts[slot] = at + 1;
@@ -163,7 +163,7 @@ public final class NoticeView implements Notice {
 
     private long hash(long hash, char code, boolean digitsAlike) {
         return has(code)
-                ? Longwise.hash(hash, body, starts[code - 'A'], ends[code - 'A'], digitsAlike)
+                ? EightAtATime.hash(hash, body, starts[code - 'A'], ends[code - 'A'], digitsAlike)
                 : Hash.add(hash, 0);
     }
 

@@ -20,7 +20,7 @@ final class ClientStream implements FrameScanner.Handler {
     private static final int SQL_BYTES = 512;
 
     /** Well short of the head, whose end moves with the length of the values in it. */
-    private static final int LIKENESS_BYTES = 256;
+    private static final int HASHED_BYTES = 256;
 
     /** How far into a query a command for {@link ModeSwitch} is seen. */
     private static final int SEARCHED_BYTES = 8 * 1024;
@@ -38,8 +38,8 @@ final class ClientStream implements FrameScanner.Handler {
     private int sqlStart;
     private boolean latestRuns;
 
-    /** What {@link #statementLikeness} gives, or 0 until it is asked for. */
-    private long likeness;
+    /** What {@link #statementHash} gives, or 0 until it is asked for. */
+    private long sqlHash;
 
     /** The ReadyForQuery messages still to come. The first one ends the start-up. */
     private int readiesDue = 1;
@@ -149,19 +149,19 @@ final class ClientStream implements FrameScanner.Handler {
                 && latestLength == SQL_BYTES;
     }
 
-    long statementLikeness() {
-        if (likeness == 0) {
-            likeness = Hash.EMPTY;
+    long statementHash() {
+        if (sqlHash == 0) {
+            sqlHash = Hash.EMPTY;
             boolean inString = false;
-            for (int at = sqlStart, hashed = 0; at < latestLength && latest[at] != 0 && hashed < LIKENESS_BYTES; at++) {
+            for (int at = sqlStart, hashed = 0; at < latestLength && latest[at] != 0 && hashed < HASHED_BYTES; at++) {
                 inString ^= latest[at] == '\'';
                 if (!inString && (latest[at] < '0' || latest[at] > '9')) {
-                    likeness = Hash.add(likeness, latest[at]);
+                    sqlHash = Hash.add(sqlHash, latest[at]);
                     hashed++;
                 }
             }
         }
-        return latestRuns ? likeness : 0;
+        return latestRuns ? sqlHash : 0;
     }
 
     @Override
@@ -258,7 +258,7 @@ final class ClientStream implements FrameScanner.Handler {
         latestLength = seen;
         sqlStart = nameBytes;
         latestRuns = true;
-        likeness = 0;
+        sqlHash = 0;
     }
 
     private boolean bindsLatest(ByteBuf head, int body, int seen) {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class Counting implements Outcome.Observer {
     private final SessionContext context;
     private final SessionView session;
-    private @Nullable Account account;
+    private @Nullable UserCounts userCounts;
 
     // What the server has sent this session.
     final RecentRate rate = new RecentRate();
@@ -27,7 +27,7 @@ final class Counting implements Outcome.Observer {
 
     @Override
     public void settled(Outcome outcome) {
-        Account books = account();
+        UserCounts counts = userCounts();
         Severity severity = outcome.notice.severity();
         int bytes = outcome.notice.wireBytes();
         notices++;
@@ -35,23 +35,23 @@ final class Counting implements Outcome.Observer {
         suppressedBytes += outcome.suppressedBytes;
         suppressibleBytes += outcome.suppressibleBytes;
         rate.add(bytes, outcome.now);
-        books.received(severity).add(1, bytes);
+        counts.received(severity).add(1, bytes);
         Suppression suppression = outcome.verdict.suppression();
         if (suppression != null) {
-            books.suppressed(suppression.rule(), severity).add(1, bytes);
+            counts.suppressed(suppression.rule(), severity).add(1, bytes);
         } else {
-            books.forwarded(severity).add(1, bytes - outcome.suppressedBytes);
+            counts.forwarded(severity).add(1, bytes - outcome.suppressedBytes);
         }
         String observer = outcome.verdict.suppressibleBy();
         if (observer != null) {
-            books.suppressible(observer, severity).add(1, bytes);
+            counts.suppressible(observer, severity).add(1, bytes);
         }
         if (outcome.trimmed != null) {
             outcome.trimmed.forEachSaving((trim, saved) -> {
                 if (!trim.observed()) {
-                    books.suppressed(trim.rule(), severity).add(0, saved);
+                    counts.suppressed(trim.rule(), severity).add(0, saved);
                 } else if (observer == null) {
-                    books.suppressible(trim.rule(), severity).add(0, saved);
+                    counts.suppressible(trim.rule(), severity).add(0, saved);
                 }
             });
         }
@@ -60,13 +60,13 @@ final class Counting implements Outcome.Observer {
     /** Enters a notice that the proxy adds. */
     void injected(Count kind, Severity severity, int bytes) {
         kind.add(1, bytes);
-        account().forwarded(severity).add(1, bytes);
+        userCounts().forwarded(severity).add(1, bytes);
     }
 
-    private Account account() {
-        if (account == null && session.authenticated()) {
-            account = context.account(session.identity());
+    private UserCounts userCounts() {
+        if (userCounts == null && session.authenticated()) {
+            userCounts = context.userCounts(session.identity());
         }
-        return account != null ? account : context.otherAccount();
+        return userCounts != null ? userCounts : context.ofOtherUsers();
     }
 }

@@ -273,8 +273,8 @@ public final class ProxySession implements SessionView {
     }
 
     @Override
-    public long statementLikeness() {
-        return phase() == Phase.STATEMENT ? fromClient.statementLikeness() : 0;
+    public long statementHash() {
+        return phase() == Phase.STATEMENT ? fromClient.statementHash() : 0;
     }
 
     @Override

@@ -37,8 +37,8 @@ public final class SessionContext {
     private final Ledger ledger;
     private final LabelSets labelSets;
     private final Count[] upstreamByType = new Count[256];
-    private final Map<List<String>, Account> accounts = new HashMap<>();
-    private final Account otherAccount;
+    private final Map<List<String>, UserCounts> byUser = new HashMap<>();
+    private final UserCounts ofOtherUsers;
 
     /**
      * Makes the context of the calling thread, with no bound on what its sessions keep together.
@@ -104,7 +104,7 @@ public final class SessionContext {
         replays = ledger.count(Measure.INJECTED, "replay");
         muted = ledger.count(Measure.SESSIONS_MUTED);
         ruleErrors = ledger.count(Measure.RULE_ERRORS);
-        otherAccount = new Account(ledger, LabelSets.OTHER, LabelSets.OTHER);
+        ofOtherUsers = new UserCounts(ledger, LabelSets.OTHER, LabelSets.OTHER);
         Arrays.setAll(upstreamByType, type -> ledger.count(Measure.UPSTREAM_RECEIVED, kind(type)));
     }
 
@@ -117,16 +117,16 @@ public final class SessionContext {
         return upstreamByType[type & 0xff];
     }
 
-    Account otherAccount() {
-        return otherAccount;
+    UserCounts ofOtherUsers() {
+        return ofOtherUsers;
     }
 
-    Account account(SessionIdentity who) {
+    UserCounts userCounts(SessionIdentity who) {
         if (!labelSets.admit(route + "/" + who.database(), who.user())) {
-            return otherAccount;
+            return ofOtherUsers;
         }
-        return accounts.computeIfAbsent(
-                List.of(who.database(), who.user()), key -> new Account(ledger, who.database(), who.user()));
+        return byUser.computeIfAbsent(
+                List.of(who.database(), who.user()), key -> new UserCounts(ledger, who.database(), who.user()));
     }
 
     private static String kind(int type) {

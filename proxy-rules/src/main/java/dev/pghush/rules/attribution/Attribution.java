@@ -196,7 +196,7 @@ public final class Attribution implements Watcher {
                 group = group(key, notice, now);
                 table.admit(group);
                 noteCall(group, notice);
-            } else if (learn(group, notice) || group.statementLikeness != session.statementLikeness()) {
+            } else if (learn(group, notice) || group.statementHash != session.statementHash()) {
                 noteCall(group, notice);
             }
             if (!group.bySite.named()
@@ -249,8 +249,8 @@ public final class Attribution implements Watcher {
         private void noteCall(Group group, Notice notice) {
             long callers = loop.sites.withCallers(notice, session);
             group.severalCallers |= callers != group.firstCallers;
-            group.statementLikeness = session.statementLikeness();
-            long key = Hash.add(callers, group.statementLikeness);
+            group.statementHash = session.statementHash();
+            long key = Hash.add(callers, group.statementHash);
             if (group.details.wantsCall(key)) {
                 List<String> names = new ArrayList<>();
                 CallStack stack = loop.sites.stack();

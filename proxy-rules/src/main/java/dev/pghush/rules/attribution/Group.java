@@ -24,8 +24,8 @@ final class Group {
     /** The site for limits of its first notice, and whether a later one had another. */
     final long firstCallers;
 
-    /** The likeness of the statement that its latest notice came from. */
-    long statementLikeness;
+    /** The hash of the statement that its latest notice came from. */
+    long statementHash;
 
     boolean severalCallers;
     boolean flooded;

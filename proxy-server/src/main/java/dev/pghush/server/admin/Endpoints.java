@@ -6,8 +6,8 @@ import dev.pghush.server.api.Fleet;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.api.Question;
 import dev.pghush.server.api.Search;
+import dev.pghush.server.api.SiteReport;
 import dev.pghush.server.api.Snapshot.Part;
-import dev.pghush.server.api.Source;
 import dev.pghush.server.metrics.Metrics;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
@@ -86,7 +86,7 @@ final class Endpoints {
         return gathered(
                 asked,
                 question,
-                fleet -> Source.of(fleet, site)
+                fleet -> SiteReport.of(fleet, site)
                         .map(Reply::json)
                         .orElseGet(
                                 () -> Reply.text(

@@ -32,7 +32,7 @@ public final class Analysis {
     private final @Nullable String prefix;
     private final Charset otherEncoding;
     private final ReadCounts counts = new ReadCounts();
-    private final Replay replay;
+    private final DryRun dryRun;
     private final RuleSet rules;
 
     /**
@@ -47,7 +47,7 @@ public final class Analysis {
         this.prefix = prefix;
         this.otherEncoding = otherEncoding;
         rules = route.rules();
-        replay = new Replay(settings.startup(), route);
+        dryRun = new DryRun(settings.startup(), route);
     }
 
     /** Reads files, the oldest first whatever their names. {@code progress} hears the size of each piece. */
@@ -59,7 +59,7 @@ public final class Analysis {
         List<String> oldestFirst = files.names().stream()
                 .sorted(Comparator.comparingLong(name -> starts.getOrDefault(name, 0L)))
                 .toList();
-        try (Batches entries = new Batches(replay::take)) {
+        try (Batches entries = new Batches(dryRun::take)) {
             LogReader reader = new LogReader(prefix, otherEncoding, counts, entries);
             for (String name : oldestFirst) {
                 reader.read(name, LogFiles.open(name, progress), () -> true);
@@ -73,11 +73,11 @@ public final class Analysis {
         long end = counts.timed() ? counts.lastTime : 0;
         Duration span = Duration.ofNanos(counts.timed() ? end - counts.firstTime : 0);
         List<Tally> tallies =
-                Tally.of(replay.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
+                Tally.of(dryRun.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
                         .stream()
                         .map(this::withPlace)
                         .toList();
-        return Offenders.of(tallies, Mode.OBSERVE, span, replay.onWire.bytes(), replay.onWire.bytes(), costPerGb);
+        return Offenders.of(tallies, Mode.OBSERVE, span, dryRun.onWire.bytes(), dryRun.onWire.bytes(), costPerGb);
     }
 
     /** Whether there was something to read, and none of it was an entry of PostgreSQL's. */
@@ -87,13 +87,13 @@ public final class Analysis {
 
     /** A sentence for each thing that can make the figures differ from the truth. */
     public List<String> warnings() {
-        return Stream.concat(counts.warnings(otherEncoding).stream(), replay.gaps.warnings(rules).stream())
+        return Stream.concat(counts.warnings(otherEncoding).stream(), dryRun.gaps.warnings(rules).stream())
                 .toList();
     }
 
     /** Whether the server's own sessions have logged nothing below a warning, as at the default level. */
     public boolean onlyWarnings() {
-        return replay.gaps.onlyWarnings();
+        return dryRun.gaps.onlyWarnings();
     }
 
     /** The size of the log, unpacked. */
@@ -103,22 +103,22 @@ public final class Analysis {
 
     /** The notices, and the bytes that they take in the log. */
     public Count notices() {
-        return replay.inLog;
+        return dryRun.inLog;
     }
 
     /** The part of those that dblink and postgres_fdw brought from other servers. */
     public Count remoteNotices() {
-        return replay.remoteInLog;
+        return dryRun.remoteInLog;
     }
 
     /** The bytes that one site's notices take in the log, by its {@code site_id}. */
     public long logBytes(String siteId) {
-        return replay.logBytes(HexFormat.fromHexDigitsToLong(siteId));
+        return dryRun.logBytes(HexFormat.fromHexDigitsToLong(siteId));
     }
 
     /** What each rule and mute would have cut, by its name. A rule that only trims cuts bytes and no notices. */
     public Map<String, Count> cuts() {
-        return replay.cuts;
+        return dryRun.cuts;
     }
 
     /** The time of the earliest entry, if the log has times. */
@@ -128,14 +128,14 @@ public final class Analysis {
 
     /** One of the users that the log names, if it names any. */
     public Optional<String> someUser() {
-        return Optional.of(replay.someUser).filter(user -> !user.isEmpty());
+        return Optional.of(dryRun.someUser).filter(user -> !user.isEmpty());
     }
 
     /** A remote notice has no function to be named by, and in a terse log no notice tells who raised it. */
     private Tally withPlace(Tally tally) {
         Site site = tally.site();
         boolean remote = LoggedSession.ofLink(tally.user(), tally.application());
-        if (!site.place().isEmpty() || !(remote || replay.gaps.noContext())) {
+        if (!site.place().isEmpty() || !(remote || dryRun.gaps.noContext())) {
             return tally;
         }
         Site vague = new Site(

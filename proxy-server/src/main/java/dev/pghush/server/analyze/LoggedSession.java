@@ -31,7 +31,7 @@ final class LoggedSession implements SessionView {
     private String transaction = "";
     private long latest;
     private long number;
-    private long likeness;
+    private long statementHash;
 
     /** The entry at hand. A session that waits for its next one keeps none. */
     private @Nullable Entry entry;
@@ -73,7 +73,7 @@ final class LoggedSession implements SessionView {
             identity = identity.withApplication(application);
         }
         String sql = statement();
-        likeness = notice.remote ? hashOfOpening(notice.get(Part.MESSAGE)) : sql == null ? 0 : Template.hash(sql);
+        statementHash = notice.remote ? hashOfOpening(notice.get(Part.MESSAGE)) : sql == null ? 0 : Template.hash(sql);
     }
 
     void end() {
@@ -112,8 +112,8 @@ final class LoggedSession implements SessionView {
 
     /** It tells apart the sites that have no function. A remote notice has only its first words to go by. */
     @Override
-    public long statementLikeness() {
-        return likeness;
+    public long statementHash() {
+        return statementHash;
     }
 
     /** Hashes the first words of a message, up to a colon or to the first word that has more than letters. */

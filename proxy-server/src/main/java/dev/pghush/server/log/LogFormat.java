@@ -1,7 +1,5 @@
 package dev.pghush.server.log;
 
-import com.fasterxml.jackson.jr.ob.JSON;
-
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;

@@ -61,7 +61,7 @@ public final class Sites {
     }
 
     private long remembered(RecentKeys recent, Search search, Notice notice, SessionView session) {
-        long hash = Hash.add(notice.place(), session.statementLikeness());
+        long hash = Hash.add(notice.place(), session.statementHash());
         long site = recent.get(hash);
         if (site == RecentKeys.UNKNOWN) {
             site = search.site(this, notice, session);
@@ -83,19 +83,19 @@ public final class Sites {
             }
             nameless = stack.inDoBlock();
         }
-        return nameless ? Hash.add(site, session.statementLikeness()) : site;
+        return nameless ? Hash.add(site, session.statementHash()) : site;
     }
 
     private long findBlamed(Notice notice, SessionView session) {
         long site = base(notice);
         if (!toBlamed(notice)) {
-            return notice.source() == Source.RAISE ? Hash.add(site, session.statementLikeness()) : site;
+            return notice.source() == Source.RAISE ? Hash.add(site, session.statementHash()) : site;
         }
         site = stack.addTo(site);
         if (!stack.inDoBlock()) {
             return site;
         }
-        return stack.next() ? stack.addTo(site) : Hash.add(site, session.statementLikeness());
+        return stack.next() ? stack.addTo(site) : Hash.add(site, session.statementHash());
     }
 
     private static long base(Notice notice) {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * The notice counts of one database and user on one event loop. Add to a count at once and do not keep it: those of a
  * rule go away when the rule is retired.
  */
-final class Account {
+final class UserCounts {
     private static final int SEVERITIES = Severity.values().length;
 
     /** Made once, since the ledger knows its recent counts by the very instances of their labels. */
@@ -24,7 +24,7 @@ final class Account {
     private final @Nullable Count[] received = new Count[SEVERITIES];
     private final @Nullable Count[] forwarded = new Count[SEVERITIES];
 
-    Account(Ledger ledger, String database, String user) {
+    UserCounts(Ledger ledger, String database, String user) {
         this.ledger = ledger;
         this.database = database;
         this.user = user;

@@ -6,12 +6,12 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
 /** Searches and hashes bytes eight at a time. An array must have room for a whole word behind the bytes in use. */
-final class Longwise {
+final class EightAtATime {
     private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final long TOP_BITS = 0x8080808080808080L;
 
-    private Longwise() {}
+    private EightAtATime() {}
 
     /** The index of the next zero byte. There must be one. */
     static int nextZero(byte[] bytes, int from) {

@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a log's notices to the rules and the attribution, as an observing proxy would have, on the log's clock. */
-final class Replay {
+final class DryRun {
     /** Beyond these, the session that has been silent for longest is forgotten, and its limits start anew. */
     private static final int MAX_SESSIONS = 4096;
 
@@ -74,7 +74,7 @@ final class Replay {
     private long clock;
     private long clockAhead;
 
-    Replay(StartupSettings settings, RouteSettings route) {
+    DryRun(StartupSettings settings, RouteSettings route) {
         RuleSet rules = route.rules();
         Books books = new Books();
         routeName = route.name();

@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param total how many offenders it has; the list has only the largest
  * @param pastes how to put its suggested rule in force; none if there is no such rule
  */
-public record Source(
+public record SiteReport(
         OffenderRow sum,
         int total,
         List<OffenderRow> offenders,
@@ -22,7 +22,7 @@ public record Source(
     private static final int MAX_OFFENDERS = 50;
 
     /** The site of an id, unless no replica lists it. */
-    public static Optional<Source> of(Fleet fleet, String siteId) {
+    public static Optional<SiteReport> of(Fleet fleet, String siteId) {
         List<Tally> all = fleet.tallies();
         List<Tally> own =
                 all.stream().filter(each -> each.site().id().equals(siteId)).toList();
@@ -31,7 +31,7 @@ public record Source(
         return own.stream()
                 .reduce(Tally::plus)
                 .map(sum -> OffenderRow.of(sum, suggestions, upstreamBytes, fleet.costPerGb()))
-                .map(sum -> new Source(
+                .map(sum -> new SiteReport(
                         sum,
                         own.size(),
                         own.stream()
