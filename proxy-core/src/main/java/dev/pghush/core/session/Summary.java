@@ -10,9 +10,15 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a client has lost and has not yet been told. */
+/**
+ * The notices that a client has lost and has not yet been told of, counted by rule.
+ *
+ * <p>The invariant: each such notice is in exactly one summary until {@link #take} tells it. So what a client is told
+ * adds up to what it lost, apart from what is still here. A loss that is too small to be worth a notice is not forgotten:
+ * it stays, or moves to another summary, until enough has gathered.
+ */
 final class Summary {
-    /** After a session's first summary, one must stand for this many times its own size. */
+    /** An optional summary is sent once the loss is this many times its own size: about 600 bytes for one of 150. */
     private static final int WORTH = 4;
 
     private final Map<String, Count> byRule = new LinkedHashMap<>();
@@ -33,7 +39,7 @@ final class Summary {
         return begun;
     }
 
-    /** Takes the loss so far as a notice, unless there is none, or it is optional and too small. */
+    /** Returns the loss so far as a notice, and forgets it. It returns null if there is none, or it is optional and too small. */
     @Nullable
     ByteBuf take(boolean optional, @Nullable String hint) {
         if (byRule.isEmpty()) {

@@ -98,9 +98,15 @@ public final class Attribution implements Watcher {
         return floods;
     }
 
-    /** All groups, largest first. */
+    /**
+     * All groups, largest first.
+     *
+     * <p>A group's error is the most that the tables together can have missed of it. One that has the group can have
+     * missed what the group inherited there, and one that lacks it can have missed its own floor. So the error begins as
+     * the sum of all floors, and each table that has the group puts the inherited bytes in place of its floor. With floors
+     * of 10 and 7, a group that is only in the first table and inherited 4 there has an error of 4 + 7.
+     */
     public List<Offender> offenders(long now) {
-        // A table without a group may hide as much of it as its floor. One with it may hide what it inherited.
         Map<HeavyGroups, Long> floors = tables.stream().collect(Collectors.toMap(table -> table, HeavyGroups::floor));
         long allFloors = floors.values().stream().mapToLong(floor -> floor).sum();
         Map<HeavyGroups, List<Group>> groups =

@@ -5,7 +5,10 @@ import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.rules.internal.template.Learner;
 
-/** The running counts of one origin on one thread. Other threads read them without a lock, a moment late. */
+/**
+ * The running counts of one {@link Origin} on one thread. Other threads read them without a lock, a moment late, and add
+ * up the groups of all threads to an {@link Offender}.
+ */
 final class Group {
 
     final long key;
@@ -21,7 +24,7 @@ final class Group {
     final Learner learner;
     final Details details;
 
-    /** The site for limits of its first notice, and whether a later one had another. */
+    /** A hash of its first notice's callers. A later notice with other callers sets {@link #severalCallers}. */
     final long firstCallers;
 
     /** The hash of the statement that its latest notice came from. */

@@ -9,9 +9,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The heaviest groups of one thread, by the Space-Saving algorithm: when the table is full, a new group replaces the
- * lightest and inherits its weight. No group's bytes are then off by more than the total divided by the capacity, and
- * any group heavier than that is in the table.
+ * The heaviest groups of one thread, by the Space-Saving algorithm of Metwally, Agrawal and El Abbadi. When the table is
+ * full, a new group replaces the lightest one and inherits its weight, since it may have been here before and sent that
+ * much. A group's weight is what it inherited plus the bytes that were counted for it.
+ *
+ * <p>The invariant: what a group in the table has truly sent lies between its counted bytes and its weight, and a group
+ * outside has sent at most the {@link #floor}. The weights add up to all bytes seen, so the floor is at most that total
+ * divided by the capacity. With 1,024 places, any group with more than 0.1% of the bytes is in the table.
  */
 final class HeavyGroups {
     private final LongObjectHashMap<Group> byKey = new LongObjectHashMap<>();

@@ -43,8 +43,8 @@ final class Routes {
     private final long descriptors = Defaults.descriptors() - AdminServer.MAX_SOCKETS;
     private final Room series = new Room(HeapShares.SERIES);
 
-    /** It judges nothing. Each route's engine is its sibling, so that all share one part of the heap. */
-    private final RuleEngine eldest;
+    /** An engine with no rules and no sessions. Each route's engine is made from it, so that all share one part of the heap. */
+    private final RuleEngine firstEngine;
 
     /** Those in force in the file's order, and then those that were removed and still have sessions. */
     private volatile List<ServedRoute> all = List.of();
@@ -56,7 +56,7 @@ final class Routes {
         this.runtime = runtime;
         this.metrics = metrics;
         this.watchers = watchers;
-        eldest = new RuleEngine(
+        firstEngine = new RuleEngine(
                 new RuleSet(List.of(), List.of(), Mode.OBSERVE, false, Duration.ZERO),
                 keys,
                 new Books(series),
@@ -162,6 +162,6 @@ final class Routes {
                 .forEach(reason -> books.ledger().count(Measure.SESSIONS_CLOSED, reason.label()));
         books.ledger().count(Measure.UPSTREAM_FAILURES);
         books.ledger().count(Measure.CANCELS);
-        return new ServedRoute(route.name(), books, eldest.sibling(route.rules(), books, watchers.apply(books)));
+        return new ServedRoute(route.name(), books, firstEngine.sibling(route.rules(), books, watchers.apply(books)));
     }
 }
