@@ -16,6 +16,11 @@ public record Verdict(
     /** The notice passes unchanged. */
     public static final Verdict PASS = new Verdict(null, null, List.of());
 
+    /** The rule that suppresses the notice, or else the one that would have, or null. */
+    public @Nullable String rule() {
+        return suppression != null ? suppression.rule() : suppressibleBy;
+    }
+
     /** This verdict with a later rule's added. */
     public Verdict and(Verdict later) {
         if (plain()) {

@@ -60,13 +60,7 @@ final class ModeCommands {
     static boolean mentioned(ByteBuf sql, int start, int end) {
         for (int dot = start; (dot = sql.indexOf(dot, end, (byte) '.') + 1) > 0; ) {
             int wordEnd = dot > start + 1 && sql.getByte(dot - 2) == '"' ? dot - 2 : dot - 1;
-            int same = 0;
-            while (same < PREFIX.length()
-                    && wordEnd - PREFIX.length() >= start
-                    && (sql.getByte(wordEnd - PREFIX.length() + same) | 0x20) == PREFIX.charAt(same)) {
-                same++;
-            }
-            if (same == PREFIX.length()) {
+            if (SqlWord.standsAt(PREFIX, wordEnd - PREFIX.length(), sql, start, end)) {
                 return true;
             }
         }

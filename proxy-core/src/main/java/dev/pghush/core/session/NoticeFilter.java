@@ -1,5 +1,6 @@
 package dev.pghush.core.session;
 
+import dev.pghush.core.internal.Trimmed;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.BackendMessages;

@@ -93,15 +93,7 @@ final class SampledMute {
     private static boolean mentionsSetting(ByteBuf sql, int start, int end) {
         int ahead = SETTING.indexOf('_');
         for (int next = start; (next = sql.indexOf(next, end, (byte) '_') + 1) > 0; ) {
-            int from = next - 1 - ahead;
-            int same = 0;
-            while (from >= start
-                    && same < SETTING.length()
-                    && from + same < end
-                    && (sql.getByte(from + same) | 0x20) == (SETTING.charAt(same) | 0x20)) {
-                same++;
-            }
-            if (same == SETTING.length()) {
+            if (SqlWord.standsAt(SETTING, next - 1 - ahead, sql, start, end)) {
                 return true;
             }
         }

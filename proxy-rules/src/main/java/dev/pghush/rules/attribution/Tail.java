@@ -9,7 +9,6 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
-import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
 import dev.pghush.rules.internal.site.Sites;
@@ -173,8 +172,7 @@ public final class Tail implements Watcher {
     }
 
     private void publish(Notice notice, Verdict verdict, SessionView session) {
-        Suppression suppression = verdict.suppression();
-        String rule = suppression != null ? suppression.rule() : verdict.suppressibleBy();
+        String rule = verdict.rule();
         Line line = null;
         for (Subscription subscription : subscriptions) {
             if (rule != null
@@ -182,7 +180,7 @@ public final class Tail implements Watcher {
                     && (subscription.site.isEmpty()
                             || subscription.site.getAsLong() == sites.get().blamed(notice, session))
                     && subscription.makeRoom()) {
-                line = line != null ? line : line(notice, rule, suppression == null, session);
+                line = line != null ? line : line(notice, rule, verdict.suppression() == null, session);
                 subscription.add(line);
             }
         }

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What each path answers. */
 final class Endpoints {
-    private static final int STUCK_SECONDS = 2;
 
     private final Metrics metrics;
     private final Replicas replicas;
@@ -47,7 +46,7 @@ final class Endpoints {
             }
             case "/api/source" -> source(asked);
             case "/api/sessions" -> {
-                int limit = asked.limit(Parameters.MAX_LIMIT);
+                int limit = asked.limit(Search.MAX_LIMIT);
                 yield json(asked, Question.of(Part.SESSIONS), fleet -> fleet.sessions(limit));
             }
             case "/api/floods" -> json(asked, Question.of(Part.FLOODS), Fleet::floods);
@@ -62,9 +61,9 @@ final class Endpoints {
     }
 
     static CompletableFuture<Reply> alive(CompletableFuture<Void> ping) {
-        return ping.orTimeout(STUCK_SECONDS, SECONDS)
+        return ping.orTimeout(Local.STUCK_SECONDS, SECONDS)
                 .handle((done, stuck) ->
-                        probe(stuck == null, "an event loop has not answered for " + STUCK_SECONDS + " s"));
+                        probe(stuck == null, "an event loop has not answered for " + Local.STUCK_SECONDS + " s"));
     }
 
     private Reply atOnce(String path, @Nullable String scraper) throws IOException {

@@ -9,6 +9,9 @@ import java.util.concurrent.Executor;
 
 /** What the admin port needs of the proxy that it belongs to. */
 public interface Local {
+    /** After this long without an answer, an event loop counts as stuck. */
+    int STUCK_SECONDS = 2;
+
     /** What tells this process from every other. */
     String id();
 

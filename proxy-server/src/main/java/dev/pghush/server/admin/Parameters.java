@@ -17,7 +17,6 @@ import java.util.stream.Stream;
 
 /** Reads the parameters of a request. */
 record Parameters(QueryStringDecoder uri) {
-    static final int MAX_LIMIT = 1000;
 
     private static final int MAX_ROWS = 1_000_000;
 
@@ -39,7 +38,7 @@ record Parameters(QueryStringDecoder uri) {
     }
 
     int limit(int usual) {
-        return count("limit", usual, 1, MAX_LIMIT);
+        return count("limit", usual, 1, Search.MAX_LIMIT);
     }
 
     int rows() {

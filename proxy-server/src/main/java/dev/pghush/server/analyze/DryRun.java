@@ -1,15 +1,14 @@
 package dev.pghush.server.analyze;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.Trimmed;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.protocol.NoticeTrimmer;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
@@ -130,15 +129,12 @@ final class DryRun {
     }
 
     private int trimmed(NoticeView notice, List<Trim> trims) {
-        int saved = 0;
-        byte[] body = null;
-        for (Trim trim : trims) {
-            byte[] before = body == null ? notice.body() : body;
-            byte[] after = NoticeTrimmer.trim(before, trim, UTF_8);
-            body = after.length < before.length ? after : before;
-            saved += cut(trim.rule(), 0, before.length - body.length);
+        if (trims.isEmpty()) {
+            return 0;
         }
-        return saved;
+        Trimmed trimmed = new Trimmed(notice, trims);
+        trimmed.forEachSaving((trim, saved) -> cut(trim.rule(), 0, saved));
+        return trimmed.saved(true);
     }
 
     private int cut(String rule, int count, int bytes) {

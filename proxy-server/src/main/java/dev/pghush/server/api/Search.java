@@ -17,6 +17,9 @@ import java.util.function.ToDoubleFunction;
  */
 public record Search(
         String words, Map<Filter, String> filters, Only only, Sort sort, Order order, int offset, int limit) {
+    /** The most rows that an answer may be asked for. */
+    public static final int MAX_LIMIT = 1000;
+
     /** What an offender can be asked to have. */
     public enum Filter {
         SEVERITY(tally -> List.of(tally.site().severity())),

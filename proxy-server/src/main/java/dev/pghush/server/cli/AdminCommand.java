@@ -77,6 +77,12 @@ abstract class AdminCommand extends Subcommand {
         }
     }
 
+    void checkLimit(int limit, int most) {
+        if (limit < 1 || limit > most) {
+            throw wrongUsage("--limit is a whole number from 1 to " + most);
+        }
+    }
+
     /** A line for each replica that is left out. */
     static String leftOut(List<Missing> missing) {
         return missing.stream()

@@ -4,6 +4,7 @@ import dev.pghush.core.count.Figures;
 import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.Fleet;
 import dev.pghush.server.api.Json;
+import dev.pghush.server.api.Search;
 import dev.pghush.server.api.Session;
 import dev.pghush.server.api.Snapshot;
 import java.io.IOException;
@@ -13,19 +14,16 @@ import picocli.CommandLine.Option;
 
 @Command(name = "sessions", description = "Show the open sessions, the noisiest first.")
 final class SessionsCommand extends AdminCommand {
-    private static final int MAX_LIMIT = 1000;
 
     @Option(names = "--json", description = "Print JSON.")
     boolean json;
 
     @Option(names = "--limit", paramLabel = "N", description = "How many sessions (default: ${DEFAULT-VALUE}).")
-    int limit = MAX_LIMIT;
+    int limit = Search.MAX_LIMIT;
 
     @Override
     public Integer call() throws IOException {
-        if (limit < 1 || limit > MAX_LIMIT) {
-            throw wrongUsage("--limit is a whole number from 1 to " + MAX_LIMIT);
-        }
+        checkLimit(limit, Search.MAX_LIMIT);
         Fleet.Sessions open = fleet(Snapshot.Part.SESSIONS).sessions(limit);
         if (json) {
             err().print(leftOut(open.missing()));

@@ -26,9 +26,8 @@ final class SuggestCommand extends AdminCommand {
 
     @Override
     public Integer call() throws IOException, ConfigException {
-        if (limit < 1 || limit > 100) {
-            throw wrongUsage("--limit is a whole number from 1 to 100");
-        } else if (write && config == null) {
+        checkLimit(limit, 100);
+        if (write && config == null) {
             throw wrongUsage("--write needs --config, the file to add the rules to");
         }
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);

@@ -7,6 +7,7 @@ import dev.pghush.rules.internal.Printable;
 import dev.pghush.server.api.Json;
 import dev.pghush.server.api.Offenders;
 import dev.pghush.server.api.Replica;
+import dev.pghush.server.api.Search;
 import dev.pghush.server.api.Snapshot;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -14,7 +15,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "top", description = "Show the biggest sources of notices: live in a terminal, once in a pipe.")
 final class TopCommand extends AdminCommand {
-    private static final int MAX_LIMIT = 1000;
 
     @Option(names = "--once", description = "Print the table once.")
     boolean once;
@@ -27,9 +27,7 @@ final class TopCommand extends AdminCommand {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (limit < 1 || limit > MAX_LIMIT) {
-            throw wrongUsage("--limit is a whole number from 1 to " + MAX_LIMIT);
-        }
+        checkLimit(limit, Search.MAX_LIMIT);
         if (json) {
             Offenders report = report(limit);
             err().print(leftOut(report.missing()));

@@ -7,6 +7,7 @@ import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.Mode;
+import dev.pghush.rules.Mute;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.LiveSettings;
@@ -79,6 +80,11 @@ final class Announcement {
         tests.forEach(test -> test.failure(settings).ifPresent(failure -> LOG.warn("{}", failure)));
     }
 
+    /** In words, the sessions that a mute is for. */
+    static String sessionsOf(Mute mute) {
+        return mute.match().terms().isEmpty() ? "every session" : mute.match().toString();
+    }
+
     private static void rules(String whose, RuleSet set) {
         if (set.mode() == Mode.OBSERVE) {
             LOG.info("{}Observe mode: nothing is changed, and what the rules would suppress is counted.", whose);
@@ -93,7 +99,7 @@ final class Announcement {
                         whose,
                         mute.name(),
                         mute.level().label(),
-                        mute.match().terms().isEmpty() ? "every session" : mute.match(),
+                        sessionsOf(mute),
                         mute.sample() > 0 ? "; one session in " + mute.sample() + " is sampled" : ""));
         set.unreachable().forEach((rule, why) -> LOG.warn("{}Rule {} can never match: {}", whose, rule, why));
         set.muteWarnings().forEach(warning -> LOG.warn("{}The {}", whose, warning));

@@ -128,25 +128,28 @@ final class Reloader {
         if (!taken) {
             problems.addAll(apply(state.settings, state.pending));
         }
-        problems.forEach(problem -> LOG.error("The reload failed, and the old rules stay in force: {}", problem));
-        state.secrets
-                .problems()
-                .forEach(problem -> LOG.error("The old certificates and token stay in use: {}", problem));
-        problems.addAll(state.secrets.problems());
-        state = new State(
-                state.settings,
-                state.secrets,
-                state.pending,
-                problems.stream().distinct().toList());
-        onOutcome.accept(problems.isEmpty());
+        boolean flawless = report(problems);
         if (taken) {
             LOG.info("Reloaded the configuration.");
             tests = requireNonNull(newer).tests();
             announceRules();
             Announcement.pending(state.pending);
-        } else if (problems.isEmpty()) {
+        } else if (flawless) {
             LOG.info("Reloaded the certificates and the token. New connections use them.");
         }
+    }
+
+    /** Tells the log, the page and the metrics of these problems and of those with the secrets. It returns whether there are none. */
+    private boolean report(List<String> ofSettings) {
+        List<String> ofSecrets = state.secrets.problems();
+        ofSettings.forEach(problem -> LOG.error("The reload failed, and the old rules stay in force: {}", problem));
+        ofSecrets.forEach(problem -> LOG.error("The old certificates and token stay in use: {}", problem));
+        List<String> all = Stream.concat(ofSettings.stream(), ofSecrets.stream())
+                .distinct()
+                .toList();
+        state = new State(state.settings, state.secrets, state.pending, all);
+        onOutcome.accept(all.isEmpty());
+        return all.isEmpty();
     }
 
     /** Returns why the settings could not be put in force, or nothing. */

@@ -50,7 +50,6 @@ final class Reporter implements Local {
 
     private static final int MAX_SESSIONS = 1000;
     private static final int MAX_MATCH = 300;
-    private static final int STUCK_SECONDS = 2;
 
     private final String id =
             new Random().ints(16, 'a', 'z' + 1).mapToObj(Character::toString).collect(joining());
@@ -193,9 +192,7 @@ final class Reporter implements Local {
                         ? set.mutes().stream()
                                 .map(mute -> new InForce.Mute(
                                         mute.name(),
-                                        mute.match().terms().isEmpty()
-                                                ? "every session"
-                                                : mute.match().toString(),
+                                        Announcement.sessionsOf(mute),
                                         mute.level().label()))
                                 .toList()
                         : List.of());

@@ -2,7 +2,6 @@ package dev.pghush.rules.internal.flood;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
 
 /**
@@ -59,8 +58,7 @@ public final class Burst {
         bytes += size;
         suppressedBytes += suppressed;
         suppressibleBytes += suppressible;
-        Suppression suppression = verdict.suppression();
-        String by = suppression != null ? suppression.rule() : verdict.suppressibleBy();
+        String by = verdict.rule();
         if (by != null) {
             rule = by;
         }

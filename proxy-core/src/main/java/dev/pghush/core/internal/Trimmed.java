@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal;
 
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.protocol.FrameScanner;
@@ -9,12 +9,12 @@ import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A notice after the trims of its verdict, and what each of them saved. */
-final class Trimmed {
+public final class Trimmed {
     private final List<Trim> trims;
     private final int[] saved;
     private byte @Nullable [] body;
 
-    Trimmed(NoticeView notice, List<Trim> trims) {
+    public Trimmed(NoticeView notice, List<Trim> trims) {
         this.trims = trims;
         this.saved = new int[trims.size()];
         body = apply(notice, false);
@@ -22,12 +22,12 @@ final class Trimmed {
     }
 
     /** The body to deliver, or null if the notice passes as it came. */
-    byte @Nullable [] body() {
+    public byte @Nullable [] body() {
         return body;
     }
 
     /** The bytes that the observed trims, or the enforced ones, have saved. */
-    int saved(boolean observed) {
+    public int saved(boolean observed) {
         int sum = 0;
         for (int i = 0; i < saved.length; i++) {
             sum += trims.get(i).observed() == observed ? saved[i] : 0;
@@ -36,7 +36,7 @@ final class Trimmed {
     }
 
     /** Gives each trim that has saved something, and how many bytes. */
-    void forEachSaving(ObjIntConsumer<Trim> action) {
+    public void forEachSaving(ObjIntConsumer<Trim> action) {
         for (int i = 0; i < saved.length; i++) {
             if (saved[i] > 0) {
                 action.accept(trims.get(i), saved[i]);
