@@ -70,6 +70,8 @@ class PageIT extends PageRig {
         awaitText("main", "sort is one of bytes, notices");
         open(proxy, "?view=source&site=0123456789abcdef");
         awaitText("main", "This source is not known");
+        open(proxy, "?view=tail&rule=nonsense");
+        awaitText("#tail", "No rule in force has this name");
         open(proxy, "?view=tail&site=nonsense");
         awaitText("#tail-state", "site is a site_id");
         for (String path : List.of("/%2e%2e/Page.class", "/views/%2e%2e/main.js", "/missing.js")) {

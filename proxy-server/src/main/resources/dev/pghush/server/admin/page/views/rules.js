@@ -38,7 +38,7 @@ function ruleTable(routes) {
     { label: "Matches", kind: "words", cell: (rule) => code(rule.match) },
     { label: "Matched", cell: (rule) => number(rule.matched) },
     { label: "Cut", cell: cutBytes },
-    { label: "", kind: "action", cell: (rule) => link({ view: "tail", rule: rule.name }, "Tail") },
+    { label: "", kind: "action", cell: (rule) => rule.action !== "pass" && link({ view: "tail", rule: rule.name }, "Tail") },
   ], rows, (rule) => rule.name);
 }
 

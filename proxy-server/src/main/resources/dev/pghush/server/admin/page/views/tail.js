@@ -120,6 +120,9 @@ export default {
     const kept = [...lines];
     const found = kept.filter(wanted);
     const rules = new Set(allRoutes(overview).flatMap((route) => route.rules.map((rule) => rule.name)));
+    const names = allRoutes(overview).flatMap((route) => [...route.rules, ...route.mutes]).map((each) => each.name);
+    const allListed = allRoutes(overview).every((route) => route.rules.length === route.rule_count);
+    const unknown = parameter("rule") && allListed && !names.includes(parameter("rule"));
     return h("div", { class: opened ? "halves" : "" },
       card("tail", ["Tail ", h("span", { id: "tail-state" }, state()), " ", quiet("the notices that the rules cut, or would cut")],
         toolbar(
@@ -134,7 +137,7 @@ export default {
         lost > 0 && parameter("q") && h("p", { id: "unsearched", class: "warning" },
           "The filter has not seen the notices that came too fast. To catch a rare one, choose its rule, or tail its source."),
         gap && h("p", { class: "warning" }, `At ${time(gap.time)} a replica's lines did not come. `, text(`${gap.address}: ${gap.reason}`)),
-        found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty("Nothing yet.")),
+        found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty(unknown ? "No rule in force has this name." : "Nothing yet.")),
       opened && details(opened));
   },
 };
