@@ -8,9 +8,11 @@ import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.postgres.Sql;
 import dev.pghush.server.config.ConfigSource;
+import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.config.StartupSettings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -123,6 +125,15 @@ class ChartIT extends Rig {
                 .containsEntry("log.format", "TEXT");
         assertThat(render("upstream: \"\"", laptop).settings.taken())
                 .containsEntry("upstream.address", "localhost:5432");
+    }
+
+    @Test
+    void theManualsValuesWork() throws Exception {
+        String values = Files.readString(Machine.checkout().resolve("docs/kubernetes.md"))
+                .replaceFirst("(?s).*```yaml\n(.*?)```.*", "$1");
+        assertThat(render(values, "").settings.live().routes())
+                .extracting(RouteSettings::name)
+                .containsExactly("default", "shard1");
     }
 
     @Test

@@ -13,7 +13,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -62,11 +64,22 @@ class ManualIT extends Rig {
     @Test
     void everyLinkLeadsSomewhere() throws Exception {
         for (Path page : pages()) {
-            assertThat(Pattern.compile("]\\((?!http|#)([^)#]+)")
-                            .matcher(Files.readString(page))
-                            .results()
-                            .map(link -> page.resolveSibling(link.group(1))))
-                    .allMatch(Files::exists);
+            for (MatchResult link : Pattern.compile("]\\((?!http)([^)#]*)(?:#([^)]+))?")
+                    .matcher(Files.readString(page))
+                    .results()
+                    .toList()) {
+                Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                assertThat(target).exists();
+                if (link.group(2) != null) {
+                    assertThat(Files.readAllLines(target).stream()
+                                    .filter(line -> line.startsWith("#"))
+                                    .map(heading -> heading.toLowerCase(Locale.ROOT)
+                                            .replaceAll("^#+ |[^\\w -]", "")
+                                            .replace(' ', '-')))
+                            .as("the headings of %s, for a link in %s", target, page)
+                            .contains(link.group(2));
+                }
+            }
         }
     }
 

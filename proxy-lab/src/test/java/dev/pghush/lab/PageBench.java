@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.openqa.selenium.Keys;
 
-/** Measures the page with 1,000 sources and a flood. No build runs it: docs/page.md has the command. */
+/** Measures the page with 1,000 sources and a flood. No build runs it: docs/performance.md has the command. */
 class PageBench extends PageRig {
     private static final int SECONDS_A_VIEW = Integer.getInteger("page.seconds", 120);
     private static final int READINGS = 4;
