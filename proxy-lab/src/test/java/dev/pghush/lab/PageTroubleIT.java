@@ -188,7 +188,7 @@ class PageTroubleIT extends PageRig {
         Hush proxy = proxy(everywhere);
         login(proxy.port()).query("select flood(300)");
         browser.get(proxy.admin().url("/").replace("127.0.0.1", ELSEWHERE));
-        awaitText("#alerts", "without admin.token-file it answers only on a loopback admin address");
+        awaitText("#alerts", "on an admin address that is not loopback it needs admin.token-file");
 
         scratch.write("token", "right");
         proxy.reconfigure(everywhere + "admin.token-file = token");
