@@ -67,7 +67,7 @@ public record Explanation(Outcome outcome, @Nullable String rule, List<Step> ste
         for (Rule rule : set.rules()) {
             if (findings.undecided.contains(rule.name())) {
                 steps.add(new Step(rule.name(), "leaves it alone: the steps for one notice ran out"));
-                if (rule.mode() == Mode.ENFORCE) {
+                if (rule.endsSearch(false)) {
                     break;
                 }
                 continue;
@@ -77,7 +77,7 @@ public record Explanation(Outcome outcome, @Nullable String rule, List<Step> ste
             steps.add(new Step(rule.name(), admitted == null ? whyNot(rule, subject) : effect(rule, admitted)));
             if (admitted != null && rule.mode() == Mode.ENFORCE) {
                 decider = rule.name();
-                if (!admitted || !rule.continues()) {
+                if (rule.endsSearch(admitted)) {
                     break;
                 }
             }

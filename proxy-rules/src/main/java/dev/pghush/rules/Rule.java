@@ -34,9 +34,14 @@ public record Rule(
         return !strip.isEmpty() || truncate != WHOLE;
     }
 
-    /** Whether a notice that it matches is hidden from all later rules. */
+    /** Whether later rules are not asked about a notice that this one has matched, and has let through or not. */
+    boolean endsSearch(boolean admitted) {
+        return mode == Mode.ENFORCE && !(admitted && continues);
+    }
+
+    /** Whether that holds for every notice that it matches. */
     boolean decides() {
-        return mode == Mode.ENFORCE && (!continues || action instanceof Action.Drop);
+        return endsSearch(!(action instanceof Action.Drop));
     }
 
     @Override

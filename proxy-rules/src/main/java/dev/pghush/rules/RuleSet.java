@@ -55,7 +55,7 @@ public record RuleSet(
             Match match = rule.match();
             boolean serverWarnings = match.onlyAllows(MatchKey.SEVERITY, List.of("warning"))
                     && match.onlyAllows(MatchKey.SOURCE, List.of("server"));
-            if (serverWarnings && match.onlyAllows(MatchKey.SQLSTATE, List.of("57P01", "57P02"))) {
+            if (serverWarnings && match.onlyAllows(MatchKey.SQLSTATE, Subject.VITAL_STATES)) {
                 reasons.put(rule.name(), "the server's crash and shutdown warnings always pass");
             } else if (serverWarnings && !rule.includeServerWarnings()) {
                 reasons.put(

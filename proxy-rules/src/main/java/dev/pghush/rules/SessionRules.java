@@ -107,14 +107,14 @@ final class SessionRules implements SessionPolicy {
                     loop.matches(rules, index).add(1, 0);
                     trace.matched(rule, admitted);
                     verdict = verdict.and(admitted ? live.admitted() : live.refused());
-                    if (rule.mode() == Mode.ENFORCE && !(admitted && rule.continues())) {
+                    if (rule.endsSearch(admitted)) {
                         return verdict;
                     }
                 } else if (subject.gaveUp()) {
                     loop.undecided(live.rule());
                     trace.undecided(live.rule(), notice);
                     // It might have shielded the notice from the later rules, unless it only observes.
-                    if (live.rule().mode() == Mode.ENFORCE) {
+                    if (live.rule().endsSearch(false)) {
                         return verdict;
                     }
                 }

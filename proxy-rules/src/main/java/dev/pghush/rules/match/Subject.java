@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The notice being judged and its session, with what is worked out once for all rules. One thread reuses it. */
 public final class Subject {
+    /** The SQLSTATEs of the server's warnings of a shutdown and of a crash. This is no API. */
+    public static final List<String> VITAL_STATES = List.of("57P01", "57P02");
+
     private final long[] fingerprints = new long[Field.values().length];
     private final @Nullable CharSequence[] texts = new CharSequence[Field.values().length];
     private final CallStack stack = new CallStack();
@@ -65,7 +68,15 @@ public final class Subject {
 
     /** Whether this is the server's warning of a crash or a shutdown, which no rule can touch. */
     public boolean vital() {
-        return serverWarning() && (hasSqlState("57P01") || hasSqlState("57P02"));
+        if (serverWarning()) {
+            // By index, since an iterator would be garbage for each warning of a flood.
+            for (int i = 0; i < VITAL_STATES.size(); i++) {
+                if (hasSqlState(VITAL_STATES.get(i))) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     /** A hash of the place that raised the notice, with the calls that led there. */
