@@ -61,7 +61,7 @@ class ReloadIT extends Rig {
         assertThat(inForce(proxy).pending())
                 .containsExactly(
                         new StartupSettings.Pending("attribution.enabled", "true", "false"),
-                        new StartupSettings.Pending("network.threads", "auto", "3"));
+                        new StartupSettings.Pending("network.threads", "2", "3"));
         assertThat(proxy.admin().get("/api/offenders", Offenders.class).attribution())
                 .isTrue();
         proxy.reconfigure("");

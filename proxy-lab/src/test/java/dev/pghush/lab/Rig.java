@@ -114,7 +114,7 @@ abstract class Rig {
         }
 
         void reconfigure(String settings) throws IOException {
-            Files.writeString(file, ProxyProcess.file(upstreamPort, settings));
+            Files.writeString(file, fileText(upstreamPort, settings));
             program.reload();
         }
     }
@@ -157,10 +157,15 @@ abstract class Rig {
     }
 
     Hush proxy(int upstreamPort, String settings) throws IOException, ConfigException {
-        Path file = scratch.write(owned.size() + ".conf", ProxyProcess.file(upstreamPort, settings));
+        Path file = scratch.write(owned.size() + ".conf", fileText(upstreamPort, settings));
         Hush hush = new Hush(own(new Pghush(new ConfigSource(file, Map.of(), Map.of()))), file, upstreamPort);
         own(() -> await("the books to balance").until(hush.admin()::balanced));
         return hush;
+    }
+
+    /** It asks for two loops, where a small machine would give one, so that sessions and counts cross threads. */
+    private static String fileText(int upstreamPort, String settings) {
+        return ProxyProcess.file(upstreamPort, settings).replaceFirst("\\{", "{ network.threads = 2");
     }
 
     /** A launcher that runs this command, with its own arguments behind it. */
