@@ -5,6 +5,23 @@
     <format>tar.gz</format>
   </formats>
   <fileSets>
+    <!-- These two add only the folders. tar would make a folder that has no entry by the umask of whoever unpacks. -->
+    <fileSet>
+      <directory>src/dist</directory>
+      <outputDirectory>.</outputDirectory>
+      <directoryMode>0755</directoryMode>
+      <excludes>
+        <exclude>*/**</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>src/dist</directory>
+      <outputDirectory>lib</outputDirectory>
+      <directoryMode>0755</directoryMode>
+      <excludes>
+        <exclude>*/**</exclude>
+      </excludes>
+    </fileSet>
     <fileSet>
       <directory>src/dist/bin</directory>
       <outputDirectory>bin</outputDirectory>

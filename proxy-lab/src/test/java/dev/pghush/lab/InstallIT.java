@@ -98,6 +98,8 @@ class InstallIT extends Rig {
         assertThat(Child.run("tar", "-tvzf", rebuilt.toString(), "--numeric-owner")
                         .lines())
                 .isNotEmpty()
+                .anyMatch(line -> line.endsWith(" pghush/"))
+                .anyMatch(line -> line.endsWith(" pghush/lib/"))
                 .allMatch(line -> line.matches("(.rwxr-xr-x|-rw-r--r--) 0/0 .*"));
         assertThat(rebuilt)
                 .as("the archive, if no file is left over from an older build")
