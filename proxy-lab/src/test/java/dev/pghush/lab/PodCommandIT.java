@@ -44,7 +44,7 @@ class PodCommandIT extends Rig {
                 !client.query("select flood(300)").isEmpty() && tail.output().contains("processing row"));
         Child second = inPod(192, "top", "--admin", proxy.admin().address());
         assertThat(second.exitStatus()).isOne();
-        assertThat(second.output()).contains("one command at a time");
+        assertThat(second.output()).contains("one command at a time", String.valueOf(tail.pid()));
         tail.close();
         assertThat(inPod(192, "top", "--admin", proxy.admin().address()).succeed())
                 .startsWith("Notices are");
