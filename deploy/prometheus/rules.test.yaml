@@ -38,6 +38,7 @@ tests:
       - { series: 'pghush_build_info{job="good", instance="new"}', values: _x11 1x49 }
       - { series: 'up{job="good", instance="new"}', values: _x11 1x49 }
       - { series: 'up{job="good", instance="stranger"}', values: 0x60 }
+      - { series: 'up{job="pghush/exporter", instance="stranger"}', values: 0x60 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 1m

@@ -4,6 +4,7 @@ upstream: ""
 # More servers behind the same pods. Each gets its own port of the Service, from 1024 up. For example:
 #   - { name: shard1, port: 6433, upstream: "shard1:5432" }
 #   - { name: shard2, port: 6434, upstream: "shard2:5432", config: "mode = observe" }
+# A route's config can set listen, upstream, auth, mode, rules and mutes. It inherits the rest.
 routes: []
 
 # Rules and other settings, in HOCON: a whole file (--set-file config=pghush.conf), or only what is inside its
@@ -26,10 +27,13 @@ replicas: 2
 service:
   type: ClusterIP
   port: 5432
+  nodePort: 0 # For that port. With 0, Kubernetes chooses.
+  labels: {}
   annotations: {}
   internalTrafficPolicy: ""
   externalTrafficPolicy: "" # Local keeps the clients' addresses, for match.client and the list of sessions.
   loadBalancerSourceRanges: []
+  loadBalancerClass: ""
 
 # A kubernetes.io/tls Secret for the clients' leg. With verifyClients, its ca.crt must sign their certificates.
 tls:
@@ -50,7 +54,7 @@ shutdown:
   delaySeconds: 5 # For the pod to leave the Service's endpoints.
   drainSeconds: 25
 
-# From a limit of 192Mi up, the proxy leaves 64 MiB or an eighth for a command from `kubectl exec`.
+# A command from `kubectl exec` needs a memory limit of 192Mi or more. The proxy then leaves room for it.
 resources:
   requests: { cpu: 100m, memory: 128Mi }
   limits: { memory: 192Mi }
@@ -61,6 +65,7 @@ javaOpts: "" # For the proxy, and not for such a command.
 podLabels: {}
 podAnnotations: {}
 podSecurityContext: {} # Added to runAsNonRoot and the seccomp profile.
+securityContext: {} # Added to that of the container.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []

@@ -10,11 +10,11 @@ groups:
       - record: job_database_user:pghush_notices_received:rate5m
         expr: sum by (job, database, user) (rate(pghush_notices_received_total[5m]))
 
-      # A target is a proxy if it has answered as one, or if its job says so, as when it has never started.
+      # A target is a proxy if it has answered as one, or if its job has the word after any "namespace/".
       - alert: PghushDown
         expr: |
           up == 0
-            and on (job, instance) (up{job=~".*pghush.*"} or last_over_time(pghush_build_info[1d]))
+            and on (job, instance) (up{job=~".*pghush[^/]*"} or last_over_time(pghush_build_info[1d]))
         for: 2m
         labels: { severity: critical }
         annotations:
@@ -35,7 +35,7 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.user }} draws over 1000 notices a second from {{ $labels.database }}."
+          summary: "{{ $labels.user }} receives over 1000 notices a second from {{ $labels.database }}."
           action: Run `pghush top` to find the line that raises them, and remove it or mute the session.
       - alert: PghushNoticeShareHigh
         expr: |

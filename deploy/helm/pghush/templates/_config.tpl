@@ -1,7 +1,9 @@
-{{- /* The value config as a file: with plain line ends, and without the outer braces that JSON has. */ -}}
+{{- /* The value config with plain line ends, and without the outer braces that JSON has. */ -}}
 {{- define "pghush.config.text" -}}
-{{- $text := .Values.config | trimPrefix "\ufeff" | replace "\r\n" "\n" | replace "\r" "\n" -}}
-{{ regexReplaceAll `^((?:\s|(?:#|//).*\n)*)\{((?s).*)\}\s*$` $text "${1}${2}" }}
+{{- $text := .Values.config | default "" | trimPrefix "\ufeff" | replace "\r\n" "\n" | replace "\r" "\n" -}}
+{{- if contains "\x00" $text }}{{ fail "config is not in UTF-8; save the file as that" }}{{ end -}}
+{{- $comments := `(?:\s|(?:#|//).*\n)*` -}}
+{{ regexReplaceAll (printf `^(%s)\{((?s).*?)\}%s$` $comments $comments) (print $text "\n") "${1}${2}" | trimSuffix "\n" }}
 {{- end }}
 
 {{- /* Whether config is a whole file, which begins with the key pghush. */ -}}
@@ -9,13 +11,15 @@
 {{ if regexMatch `^(\s|(#|//).*\n)*"?(?i:pghush)\b` (include "pghush.config.text" .) }}true{{ end }}
 {{- end }}
 
+{{- /* The value config as a whole file. It is not indented, which would change a """string""". */ -}}
+{{- define "pghush.config.file" -}}
+{{- $text := include "pghush.config.text" . -}}
+{{ if include "pghush.config.isWhole" . }}{{ $text }}{{ else }}{{ printf "pghush {\n%s\n}" $text }}{{ end }}
+{{- end }}
+
 {{- /* The settings in config, as a JSON object by their paths inside the pghush block. */ -}}
 {{- define "pghush.config.settings" -}}
-{{- $settings := dict -}}
-{{- range $path, $value := include "pghush.hocon" (include "pghush.config.text" .) | fromJson -}}
-  {{- $_ := set $settings (trimPrefix "pghush." $path) $value -}}
-{{- end -}}
-{{ toJson $settings }}
+{{ include "pghush.hocon.settings" (include "pghush.config.text" .) }}
 {{- end }}
 
 {{- /*
@@ -30,70 +34,89 @@ to one of them rolls the pods.
 {{- end -}}
 {{- end }}
 
-{{- /* The settings that come from the chart's other values. */ -}}
+{{- /* Whether a port-forward and `kubectl exec` need no token. */ -}}
+{{- define "pghush.trustsLoopback" -}}
+{{- $given := include "pghush.config.settings" . | fromJson -}}
+{{- if hasKey $given "admin.trust-loopback" -}}
+  {{- if regexMatch `^(?i:true|yes|on)$` (get $given "admin.trust-loopback") }}true{{ end -}}
+{{- else if not (or .Values.adminTokenSecret (and (hasKey $given "admin.token-file") (not (include "pghush.config.isWhole" .)))) -}}
+true
+{{- end -}}
+{{- end }}
+
+{{- /* The pod's grace period: what the proxy may take to stop, by the values or by a fragment, and five seconds more. */ -}}
+{{- define "pghush.graceSeconds" -}}
+{{- $given := ternary (dict) (include "pghush.config.settings" . | fromJson) (ne (include "pghush.config.isWhole" .) "") -}}
+{{- $sum := 5 -}}
+{{- range $path, $seconds := dict "shutdown.delay" .Values.shutdown.delaySeconds "shutdown.drain-timeout" .Values.shutdown.drainSeconds -}}
+  {{- $sum = add $sum (include "pghush.hocon.seconds" (get $given $path) | default $seconds) -}}
+{{- end -}}
+{{ $sum }}
+{{- end }}
+
+{{- /* The settings that come from the chart's other values, as a JSON object from each path to its value in HOCON. */ -}}
 {{- define "pghush.ownSettings" -}}
-listen.address = "0.0.0.0:6432"
-admin.address = "0.0.0.0:9432"
-admin.token-file = "/secrets/admin/token"
-admin.peers = ["{{ include "pghush.name" . }}-peers.{{ .Release.Namespace }}.svc:9432"]
-shutdown { delay = {{ .Values.shutdown.delaySeconds }}s, drain-timeout = {{ .Values.shutdown.drainSeconds }}s }
-{{- $given := include "pghush.config.settings" . | fromJson }}
-{{- $ownToken := or .Values.adminTokenSecret (and (hasKey $given "admin.token-file") (not (include "pghush.config.isWhole" .))) }}
-{{- if not (or $ownToken (hasKey $given "admin.trust-loopback")) }}
-admin.trust-loopback = true
+{{- $own := dict
+  "listen.address" (quote "0.0.0.0:6432")
+  "admin.address" (quote "0.0.0.0:9432")
+  "admin.token-file" (quote "/secrets/admin/token")
+  "admin.trust-loopback" (include "pghush.trustsLoopback" . | default "false")
+  "admin.peers" (printf `["%s-peers.%s.svc:9432"]` (include "pghush.name" .) .Release.Namespace)
+  "shutdown.delay" (printf "%ds" (int .Values.shutdown.delaySeconds))
+  "shutdown.drain-timeout" (printf "%ds" (int .Values.shutdown.drainSeconds))
+-}}
+{{- if not (hasKey (include "pghush.config.settings" . | fromJson) "log.format") -}}
+  {{- $_ := set $own "log.format" "json" -}}
+{{- end -}}
+{{- with .Values.upstream -}}
+  {{- $_ := set $own "upstream.address" (quote .) -}}
+{{- end -}}
+{{- if ne .Values.upstreamTls.mode "auto" -}}
+  {{- $_ := set $own "upstream.tls.mode" .Values.upstreamTls.mode -}}
+{{- end -}}
+{{- if .Values.tls.secret -}}
+  {{- $_ := set $own "listen.tls.certificate" (quote "/secrets/tls/tls.crt") -}}
+  {{- $_ := set $own "listen.tls.key" (quote "/secrets/tls/tls.key") -}}
+{{- end -}}
+{{- if .Values.tls.verifyClients -}}
+  {{- $_ := set $own "listen.tls.client-ca" (quote "/secrets/tls/ca.crt") -}}
+{{- end -}}
+{{- if .Values.upstreamTls.caSecret -}}
+  {{- $_ := set $own "upstream.tls.ca" (quote "/secrets/upstream-ca/ca.crt") -}}
+{{- end -}}
+{{- if .Values.upstreamTls.clientSecret -}}
+  {{- $_ := set $own "upstream.tls.certificate" (quote "/secrets/upstream-client/tls.crt") -}}
+  {{- $_ := set $own "upstream.tls.key" (quote "/secrets/upstream-client/tls.key") -}}
+{{- end -}}
+{{- if .Values.routes -}}
+  {{- $_ := set $own "routes" (include "pghush.routes" .) -}}
+{{- end -}}
+{{ toJson $own }}
 {{- end }}
-{{- if not (hasKey $given "log.format") }}
-log.format = json
-{{- end }}
-{{- with .Values.upstream }}
-upstream.address = {{ quote . }}
-{{- end }}
-{{- if ne .Values.upstreamTls.mode "auto" }}
-upstream.tls.mode = {{ .Values.upstreamTls.mode }}
-{{- end }}
-{{- if .Values.tls.secret }}
-listen.tls { certificate = "/secrets/tls/tls.crt", key = "/secrets/tls/tls.key" }
-{{- end }}
-{{- if .Values.tls.verifyClients }}
-listen.tls.client-ca = "/secrets/tls/ca.crt"
-{{- end }}
-{{- if .Values.upstreamTls.caSecret }}
-upstream.tls.ca = "/secrets/upstream-ca/ca.crt"
-{{- end }}
-{{- if .Values.upstreamTls.clientSecret }}
-upstream.tls { certificate = "/secrets/upstream-client/tls.crt", key = "/secrets/upstream-client/tls.key" }
-{{- end }}
-{{- if .Values.routes }}
-routes = [
+
+{{- define "pghush.routes" -}}
+[
   {{- if include "pghush.hasDefaultRoute" . }}
   { name = default }
   {{- end }}
   {{- range .Values.routes }}
+  {{- $own := dict "name" (quote .name) "listen.address" (printf `"0.0.0.0:%d"` (int .port)) "upstream.address" (quote .upstream) }}
   {
     {{- with .config }}
     {{ . }}
     {{- end }}
-    name = {{ quote .name }}, listen.address = "0.0.0.0:{{ int .port }}", upstream.address = {{ quote .upstream }}
+    {{- include "pghush.hocon.lines" (list (.config | default "") "" $own) | trim | nindent 4 }}
   }
   {{- end }}
 ]
 {{- end }}
-{{- end }}
 
 {{- /*
 The pods' file. The last value of a key wins. A whole file was written for somewhere else, so the chart's settings come
-after it. A fragment was written for the chart, so it comes last. Neither is indented, which would change a """string""".
+after it. A fragment was written for the chart, so it comes last.
 */ -}}
 {{- define "pghush.file" -}}
-{{- if include "pghush.config.isWhole" . -}}
-{{ include "pghush.config.text" . }}
-pghush {
-  {{- include "pghush.ownSettings" . | nindent 2 }}
-}
-{{ else -}}
-pghush {
-  {{- include "pghush.ownSettings" . | nindent 2 }}
-{{ include "pghush.config.text" . }}
-}
-{{ end -}}
-{{- end }}
+{{- $config := include "pghush.config.file" . -}}
+{{- $own := include "pghush.hocon.lines" (list $config "pghush." (include "pghush.ownSettings" . | fromJson)) | trim -}}
+{{ ternary (list $config $own) (list $own $config) (ne (include "pghush.config.isWhole" .) "") | join "\n" }}
+{{ end }}

@@ -13,8 +13,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "pghush.metadata" -}}
 {{- $ := first . -}}
 {{- $release := dict "app.kubernetes.io/version" $.Chart.AppVersion "app.kubernetes.io/managed-by" $.Release.Service -}}
-name: {{ include "pghush.name" $ }}{{ index . 1 }}
-namespace: {{ $.Release.Namespace }}
+name: {{ print (include "pghush.name" $) (index . 1) | quote }}
+namespace: {{ quote $.Release.Namespace }}
 labels:
   {{- merge (include "pghush.selector" $ | fromYaml) $release (last . | default dict) ($.Values.commonLabels | default dict) | toYaml | nindent 2 }}
 {{- end }}
@@ -36,4 +36,12 @@ admin: {{ .Values.adminTokenSecret | default (printf "%s-peer-token" (include "p
 {{- /* Whether the pods listen on 6432. With routes alone they do not. */ -}}
 {{- define "pghush.hasDefaultRoute" -}}
 {{ if or .Values.upstream (not .Values.routes) }}true{{ end }}
+{{- end }}
+
+{{- /* A quantity of memory such as 1Gi in MiB, or nothing if there is none or it has another form. */ -}}
+{{- define "pghush.mebibytes" -}}
+{{- $text := toString . -}}
+{{- with get (dict "Mi" 1 "Gi" 1024 "M" 0.95367 "G" 953.67) (regexReplaceAll `^[0-9.]+` $text "") -}}
+{{ mulf . (regexFind `^[0-9.]+` $text) | ceil | int }}
+{{- end -}}
 {{- end }}

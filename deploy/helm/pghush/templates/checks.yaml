@@ -3,10 +3,13 @@
 {{- $fragment := not (include "pghush.config.isWhole" .) -}}
 {{- $problems := list -}}
 
-{{- if not (or .Values.upstream .Values.routes (hasKey $given "upstream.address")) -}}
+{{- $variables := list -}}
+{{- range .Values.extraEnv }}{{ $variables = append $variables .name }}{{ end -}}
+
+{{- if not (or .Values.upstream .Values.routes (hasKey $given "upstream.address") (has "PGHUSH_UPSTREAM_ADDRESS" $variables)) -}}
   {{- $problems = append $problems "set upstream to the PostgreSQL server, as host:port, or list routes" -}}
 {{- end -}}
-{{- if and (ne (get $given "routes" | default "[]") "[]") (or $fragment (not .Values.routes)) -}}
+{{- if ternary (and $fragment (hasKey $given "routes")) (ne (get $given "routes" | default "[]" | nospace) "[]") (not (empty .Values.routes)) -}}
   {{- $problems = append $problems "config lists routes; move them to the value routes, which gives each a port of the Service" -}}
 {{- end -}}
 {{- range $setting, $port := dict "listen.address" 6432 "admin.address" 9432 -}}
@@ -15,6 +18,17 @@
   {{- end -}}
 {{- end -}}
 
+{{- if and .Values.adminTokenSecret (include "pghush.trustsLoopback" .) -}}
+  {{- $problems = append $problems "config sets admin.trust-loopback, which would let a port-forward in without the token of adminTokenSecret; remove one" -}}
+{{- end -}}
+{{- range append (.Values.routes | default list) .Values -}}
+  {{- /* The value is not quoted back, since it may hold a password. */ -}}
+  {{- if or (regexMatch `[@?,]` (.upstream | default "")) (gt (regexFind `:[0-9]+$` (.upstream | default "") | trimPrefix ":" | atoi) 65535) -}}
+    {{- $problems = append $problems "an upstream is one host:port, with a port up to 65535 and no user, password or parameters" -}}
+  {{- end -}}
+{{- end -}}
+
+{{- $hasCa := or .Values.upstreamTls.caSecret (hasKey $given "upstream.tls.ca") -}}
 {{- $names := dict -}}
 {{- $ports := dict "9432" "the admin port" -}}
 {{- if include "pghush.hasDefaultRoute" . -}}
@@ -23,7 +37,16 @@
   {{- $_ := set $ports (toString (int .Values.service.port)) "upstream" -}}
 {{- end -}}
 {{- range .Values.routes -}}
-  {{- $_ := include "pghush.hocon" (.config | default "") -}}
+  {{- $name := .name -}}
+  {{- $own := include "pghush.hocon.settings" (.config | default "") | fromJson -}}
+  {{- range $path, $_ := include "pghush.hocon" (.config | default "") | fromJson -}}
+    {{- if not (regexMatch `^(?i:listen|upstream|auth|mode|rules|mutes)\b` $path) -}}
+      {{- $problems = append $problems (printf "the route %q sets %s; its config takes only listen, upstream, auth, mode, rules and mutes" $name $path) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if and (hasPrefix "verify" (get $own "upstream.tls.mode")) (not (or $hasCa (hasKey $own "upstream.tls.ca"))) -}}
+    {{- $problems = append $problems (printf "the route %q verifies its server, which needs upstreamTls.caSecret or upstream.tls.ca" .name) -}}
+  {{- end -}}
   {{- $port := toString (int .port) -}}
   {{- if hasKey $names .name -}}
     {{- $problems = append $problems (printf "two routes are named %q; that of upstream is named \"default\"" .name) -}}
@@ -38,17 +61,19 @@
   {{- $problems = append $problems "tls.verifyClients needs tls.secret, with a ca.crt" -}}
 {{- end -}}
 {{- with .Values.upstreamTls -}}
-  {{- if and (hasPrefix "verify-" .mode) (not .caSecret) (not (hasKey $given "upstream.tls.ca")) (not (and $fragment (hasKey $given "upstream.tls.mode"))) -}}
+  {{- if and (hasPrefix "verify-" .mode) (not $hasCa) (not (and $fragment (hasKey $given "upstream.tls.mode"))) -}}
     {{- $problems = append $problems (printf "upstreamTls.mode %s needs upstreamTls.caSecret, or upstream.tls.ca in config" .mode) -}}
   {{- end -}}
 {{- end -}}
 
-{{- with .Values.service -}}
-  {{- if and .externalTrafficPolicy (eq .type "ClusterIP") -}}
-    {{- $problems = append $problems "service.externalTrafficPolicy needs service.type NodePort or LoadBalancer" -}}
+{{- range $key, $types := dict "externalTrafficPolicy" "NodePort or LoadBalancer" "nodePort" "NodePort or LoadBalancer" "loadBalancerSourceRanges" "LoadBalancer" "loadBalancerClass" "LoadBalancer" -}}
+  {{- if and (get $.Values.service $key) (not (contains $.Values.service.type $types)) -}}
+    {{- $problems = append $problems (printf "service.%s needs service.type %s" $key $types) -}}
   {{- end -}}
-  {{- if and .loadBalancerSourceRanges (ne .type "LoadBalancer") -}}
-    {{- $problems = append $problems "service.loadBalancerSourceRanges needs service.type LoadBalancer" -}}
+{{- end -}}
+{{- with include "pghush.mebibytes" ((.Values.resources).limits).memory -}}
+  {{- if gt (include "pghush.mebibytes" ($.Values.resources.requests).memory | atoi) (atoi .) -}}
+    {{- $problems = append $problems "resources.requests.memory is above resources.limits.memory; raise the limit too" -}}
   {{- end -}}
 {{- end -}}
 {{- if .Values.autoscaling.enabled -}}
@@ -70,9 +95,9 @@
     {{- end -}}
   {{- end -}}
 {{- end -}}
-{{- range .Values.extraEnv -}}
-  {{- if has .name (list "JAVA_OPTS" "PGHUSH_POD_MIB" "PGHUSH_ADMIN_TOKEN_FILE" "PGHUSH_ADMIN_ADDRESS" "PGHUSH_LISTEN_ADDRESS") -}}
-    {{- $problems = append $problems (printf "extraEnv sets %s, which follows from the chart's own values; remove it" .name) -}}
+{{- range $variables -}}
+  {{- if or (has . (list "JAVA_OPTS" "PGHUSH_POD_MIB" "PGHUSH_ADMIN_ADDRESS" "PGHUSH_LISTEN_ADDRESS")) (and $.Values.adminTokenSecret (eq . "PGHUSH_ADMIN_TOKEN_FILE")) -}}
+    {{- $problems = append $problems (printf "extraEnv sets %s, which follows from the chart's own values; remove it" .) -}}
   {{- end -}}
 {{- end -}}
 {{- $volumes := append (include "pghush.secrets" . | fromYaml | keys) "config" -}}
@@ -85,6 +110,8 @@
 {{- range .Values.extraVolumeMounts -}}
   {{- if not (has .name $volumes) -}}
     {{- $problems = append $problems (printf "extraVolumeMounts names %q, which is not in extraVolumes" .name) -}}
+  {{- else if regexMatch `^/(etc/pghush|secrets/(admin|tls|upstream-ca|upstream-client))/?$` .mountPath -}}
+    {{- $problems = append $problems (printf "extraVolumeMounts has the path %s, which the chart uses" .mountPath) -}}
   {{- end -}}
 {{- end -}}
 

@@ -24,7 +24,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      terminationGracePeriodSeconds: {{ add .Values.shutdown.delaySeconds .Values.shutdown.drainSeconds 5 }}
+      terminationGracePeriodSeconds: {{ include "pghush.graceSeconds" . }}
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
@@ -78,10 +78,8 @@ spec:
             httpGet: { path: /livez, port: admin }
             timeoutSeconds: 5
           resources: {{ toJson .Values.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
+          {{- $unprivileged := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) }}
+          securityContext: {{ mergeOverwrite $unprivileged (.Values.securityContext | default dict) | toJson }}
           # No subPath: the kubelet updates only whole volumes.
           volumeMounts:
             - { name: config, mountPath: /etc/pghush, readOnly: true }
@@ -92,7 +90,7 @@ spec:
             - {{ toJson . }}
             {{- end }}
       volumes:
-        - { name: config, configMap: { name: {{ include "pghush.name" . }} } }
+        - { name: config, configMap: { name: {{ include "pghush.name" . | quote }} } }
         {{- range $name, $secret := $secrets }}
         - { name: {{ $name }}, secret: { secretName: {{ $secret | quote }} } }
         {{- end }}

@@ -17,7 +17,13 @@ kind: PrometheusRule
 metadata:
   {{- include "pghush.metadata" (list . "" .Values.prometheusRule.labels) | nindent 2 }}
 spec:
-  {{- .Files.Get "files/rules.yaml" | nindent 2 }}
+  {{- $rules := .Files.Get "files/rules.yaml" }}
+  {{- if .Values.podMonitor.enabled }}
+  {{- /* The Operator names the job after the PodMonitor, so these alerts need not guess which targets are proxies. */}}
+  {{- $job := printf `job="%s/%s"` .Release.Namespace (include "pghush.name" .) }}
+  {{- $rules = $rules | replace `job=~".*pghush[^/]*"` $job | replace "absent(pghush_build_info)" (printf "absent(pghush_build_info{%s})" $job) }}
+  {{- end }}
+  {{- $rules | nindent 2 }}
 {{- end }}
 {{- if .Values.dashboard.enabled }}
 ---

@@ -16,7 +16,7 @@ kind: HorizontalPodAutoscaler
 metadata:
   {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
 spec:
-  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: {{ include "pghush.name" . }} }
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: {{ include "pghush.name" . | quote }} }
   minReplicas: {{ .Values.autoscaling.minReplicas }}
   maxReplicas: {{ .Values.autoscaling.maxReplicas }}
   metrics:

@@ -1,11 +1,11 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "pghush.metadata" (list . "" nil) | nindent 2 }}
+  {{- include "pghush.metadata" (list . "" .Values.service.labels) | nindent 2 }}
   annotations: {{ toJson .Values.service.annotations }}
 spec:
   type: {{ .Values.service.type }}
-  {{- range $key, $value := pick .Values.service "internalTrafficPolicy" "externalTrafficPolicy" "loadBalancerSourceRanges" }}
+  {{- range $key, $value := pick .Values.service "internalTrafficPolicy" "externalTrafficPolicy" "loadBalancerSourceRanges" "loadBalancerClass" }}
   {{- with $value }}
   {{ $key }}: {{ toJson . }}
   {{- end }}
@@ -14,7 +14,7 @@ spec:
     {{- include "pghush.selector" . | nindent 4 }}
   ports:
     {{- if include "pghush.hasDefaultRoute" . }}
-    - { name: postgres, port: {{ .Values.service.port }}, targetPort: postgres }
+    - { name: postgres, port: {{ .Values.service.port }}, targetPort: postgres{{ with .Values.service.nodePort }}, nodePort: {{ int . }}{{ end }} }
     {{- end }}
     {{- /* The pods do not declare these ports, so that a new route needs no new pods. */}}
     {{- range .Values.routes }}

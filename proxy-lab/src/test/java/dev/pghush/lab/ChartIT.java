@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code helm template} makes of values, with the proxy's own reader as the oracle. */
 @Tag("system")
@@ -47,6 +48,15 @@ class ChartIT extends Rig {
             extraEnv: [{ name: JAVA_OPTS, value: x }]                     | extraEnv sets JAVA_OPTS
             extraVolumes: [{ name: config, emptyDir: {} }]                | which is taken
             extraVolumeMounts: [{ name: typo, mountPath: /x }]            | not in extraVolumes
+            extraVolumeMounts: [{ name: config, mountPath: /etc/pghush }] | which the chart uses
+            resources: { requests: { memory: 0.5Gi } }                    | raise the limit too
+            service: { nodePort: 30000 }                                  | needs service.type NodePort
+            upstream: "postgres://u:secret@db:5432/shop"                  | no user, password
+            routes: [{ name: a, port: 6433, upstream: "a:99999" }]        | a port up to 65535
+            routes: [{ name: a, port: 6433, upstream: a, config: "pghush.mode = observe" }] | sets pghush.mode
+            routes: [{ name: a, port: 6433, upstream: a, config: "upstream.tls.mode = verify-ca" }] | verifies its server
+            { adminTokenSecret: s, config: "pghush.admin.trust-loopback = on" } | without the token
+            config: "p\\0g\\0"                                            | not in UTF-8
             image: { digest: latest }                                     | digest
             routes: [{ name: a, port: 9432, upstream: a }]                | taken by the admin port
             routes: [{ name: a, port: 5432, upstream: a }]                | taken by upstream
@@ -54,6 +64,7 @@ class ChartIT extends Rig {
             config: "routes = [{ name = a }]"                             | move them to the value routes
             config: "listen { address = 127.0.0.1:6432 }"                 | config sets listen.address
             config: "rules = [{ name = r, action = drop ]"                | not closed
+            { config: "routes = []", routes: [{ name: a, port: 6433, upstream: a }] } | move them to the value routes
             config: "mode = observe }"                                    | closes nothing
             """)
     void valuesThatCannotWorkFailWithTheCause(String values, String cause) {
@@ -125,6 +136,46 @@ class ChartIT extends Rig {
                 .containsEntry("log.format", "TEXT");
         assertThat(render("upstream: \"\"", laptop).settings.taken())
                 .containsEntry("upstream.address", "localhost:5432");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "PGHUSH { Listen { Address = \"127.0.0.1:7000\" }, Admin.Token_File = t, shutdown.drain_timeout = 12h, MODE = observe }",
+                "// JSON\n{\n \"pghush\": { \"mode\": \"observe\" }\n}\n# the end }",
+                "admin.token_file = \"/secrets/admin/token\", Mode = observe"
+            })
+    void whatTheProxyReadsItAlsoReadsInsideTheChart(String config) throws Exception {
+        String route = "routes: [{ name: a, port: 6433, upstream: a, config: \"Upstream.connect_timeout = 1s\" }]";
+        assertThat(render(route, config).settings.taken())
+                .containsEntry("mode", "OBSERVE")
+                .containsEntry("listen.address", "0.0.0.0:6432")
+                .containsEntry("shutdown.drain-timeout", "PT25S");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        ''                                                   | 35
+        shutdown { delay = 0s, drain-timeout = 5 minutes }   | 305
+        shutdown.delay = 1500ms                              | 32
+        pghush.shutdown.drain-timeout = 12h                  | 35
+        """)
+    void theGracePeriodOutlastsTheDrain(String config, int seconds) throws Exception {
+        assertThat(render("", config).deployment).contains("terminationGracePeriodSeconds: " + seconds + "\n");
+    }
+
+    @Test
+    void aListThatChangesRollsThePods() throws Exception {
+        assertThat(render("", "attribution.skip-functions = [a, b]").deployment)
+                .isNotEqualTo(render("", "attribution.skip-functions = [ab]").deployment);
+    }
+
+    @Test
+    void theAlertsKnowTheReleasesOwnJob() throws Exception {
+        assertThat(template(
+                        "{ enabled: true, config: null, fullnameOverride: \"no\", podMonitor: { enabled: true }, prometheusRule: { enabled: true } }",
+                        ""))
+                .contains("up{job=\"default/no\"}", "absent(pghush_build_info{job=\"default/no\"})", "name: \"no\"");
     }
 
     @Test

@@ -46,12 +46,16 @@ class KubernetesIT extends Rig {
             podLabels: { tier: "1" }
             podAnnotations: { note: "yes" }
             podSecurityContext: { fsGroup: 2000 }
+            securityContext: { runAsUser: 3000 }
             image: { digest: "sha256:%s", pullSecrets: [{ name: registry }] }
             service:
               type: LoadBalancer
               internalTrafficPolicy: Local
               externalTrafficPolicy: Local
               loadBalancerSourceRanges: [10.0.0.0/8]
+              loadBalancerClass: example.com/own
+              nodePort: 30432
+              labels: { exposed: "yes" }
             tls: { secret: listener, verifyClients: true }
             upstreamTls: { mode: verify-full, caSecret: ca, clientSecret: client }
             adminTokenSecret: token
@@ -103,6 +107,7 @@ class KubernetesIT extends Rig {
                         "\"tier\":\"1\"",
                         "\"note\":\"yes\"",
                         "\"fsGroup\":2000",
+                        "\"runAsUser\":3000",
                         "\"image\":\"pghush@sha256:abab",
                         "\"priorityClassName\":\"high\"",
                         "\"serviceAccountName\":\"all\"",
@@ -152,7 +157,7 @@ class KubernetesIT extends Rig {
                 "--set-string",
                 "config=mode = observe");
         assertThat(cluster.run("helm", "upgrade", "old", CHART, "--reuse-values"))
-                .contains("port 5432 leads to db");
+                .contains("port 5432 leads to db", "raise resources.limits.memory to 192Mi");
         assertThat(settings("old-pghush")).contains("mode = observe");
 
         String generation = cluster.get("deployment/old-pghush", ".metadata.generation");
@@ -168,7 +173,7 @@ class KubernetesIT extends Rig {
                         "upstream=other",
                         "--set-file",
                         "config=" + file))
-                .contains("replaced upstream.address of config with other");
+                .contains("replaced upstream.address of config with \"other\"");
         assertThat(cluster.get("deployment/old-pghush", ".metadata.generation")).isEqualTo(generation);
         assertThat(cluster.get("secret/old-pghush-peer-token", ".data.token"))
                 .isNotEmpty()
