@@ -9,7 +9,9 @@
 {{- if not (or .Values.upstream .Values.routes (hasKey $given "upstream.address") (has "PGHUSH_UPSTREAM_ADDRESS" $variables)) -}}
   {{- $problems = append $problems "set upstream to the PostgreSQL server, as host:port, or list routes" -}}
 {{- end -}}
-{{- if ternary (and $fragment (hasKey $given "routes")) (ne (get $given "routes" | default "[]" | nospace) "[]") (not (empty .Values.routes)) -}}
+{{- $routesWithoutPorts := and (not .Values.routes) (ne (get $given "routes" | default "[]" | nospace) "[]") -}}
+{{- $routesOverridden := and .Values.routes $fragment (hasKey $given "routes") -}}
+{{- if or $routesWithoutPorts $routesOverridden -}}
   {{- $problems = append $problems "config lists routes; move them to the value routes, which gives each a port of the Service" -}}
 {{- end -}}
 {{- range $setting, $port := dict "listen.address" 6432 "admin.address" 9432 -}}
@@ -21,9 +23,11 @@
 {{- if and .Values.adminTokenSecret (include "pghush.trustsLoopback" .) -}}
   {{- $problems = append $problems "config sets admin.trust-loopback, which would let a port-forward in without the token of adminTokenSecret; remove one" -}}
 {{- end -}}
-{{- range append (.Values.routes | default list) .Values -}}
+{{- $upstreams := list .Values.upstream -}}
+{{- range .Values.routes }}{{ $upstreams = append $upstreams .upstream }}{{ end -}}
+{{- range compact $upstreams -}}
   {{- /* The value is not quoted back, since it may hold a password. */ -}}
-  {{- if or (regexMatch `[@?,]` (.upstream | default "")) (gt (regexFind `:[0-9]+$` (.upstream | default "") | trimPrefix ":" | atoi) 65535) -}}
+  {{- if or (regexMatch `[@?,]` .) (gt (regexFind `:[0-9]+$` . | trimPrefix ":" | atoi) 65535) -}}
     {{- $problems = append $problems "an upstream is one host:port, with a port up to 65535 and no user, password or parameters" -}}
   {{- end -}}
 {{- end -}}
