@@ -11,15 +11,25 @@
 {{ if regexMatch `^(\s|(#|//).*\n)*"?(?i:pghush)\b` (include "pghush.config.text" .) }}true{{ end }}
 {{- end }}
 
-{{- /* The value config as a whole file. It is not indented, which would change a """string""". */ -}}
-{{- define "pghush.config.file" -}}
-{{- $text := include "pghush.config.text" . -}}
-{{ if include "pghush.config.isWhole" . }}{{ $text }}{{ else }}{{ printf "pghush {\n%s\n}" $text }}{{ end }}
+{{- /*
+What pghush.hocon gives for config, with the pghush block in each path. Reading a thousand rules takes about half a second,
+so the result is kept in the context for the other templates.
+*/ -}}
+{{- define "pghush.config.parsed" -}}
+{{- if not .parsedConfig -}}
+  {{- $block := ternary "pghush." "" (empty (include "pghush.config.isWhole" .)) -}}
+  {{- $parsed := dict -}}
+  {{- range $path, $value := include "pghush.hocon" (include "pghush.config.text" .) | fromJson -}}
+    {{- $_ := set $parsed (print $block $path) $value -}}
+  {{- end -}}
+  {{- $_ := set . "parsedConfig" (toJson $parsed) -}}
+{{- end -}}
+{{ .parsedConfig }}
 {{- end }}
 
 {{- /* The settings in config, as a JSON object by their paths inside the pghush block. */ -}}
 {{- define "pghush.config.settings" -}}
-{{ include "pghush.hocon.settings" (include "pghush.config.text" .) }}
+{{ include "pghush.hocon.settings" (include "pghush.config.parsed" .) }}
 {{- end }}
 
 {{- /*
@@ -46,7 +56,8 @@ true
 
 {{- /* The pod's grace period: what the proxy may take to stop, by the values or by a fragment, and five seconds more. */ -}}
 {{- define "pghush.graceSeconds" -}}
-{{- $given := ternary (dict) (include "pghush.config.settings" . | fromJson) (ne (include "pghush.config.isWhole" .) "") -}}
+{{- $given := dict -}}
+{{- if not (include "pghush.config.isWhole" .) }}{{ $given = include "pghush.config.settings" . | fromJson }}{{ end -}}
 {{- $sum := 5 -}}
 {{- range $path, $seconds := dict "shutdown.delay" .Values.shutdown.delaySeconds "shutdown.drain-timeout" .Values.shutdown.drainSeconds -}}
   {{- $sum = add $sum (include "pghush.hocon.seconds" (get $given $path) | default $seconds) -}}
@@ -105,7 +116,7 @@ true
     {{- with .config }}
     {{ . }}
     {{- end }}
-    {{- include "pghush.hocon.lines" (list (.config | default "") "" $own) | trim | nindent 4 }}
+    {{- include "pghush.hocon.lines" (list (include "pghush.hocon" (.config | default "")) "" $own) | trim | nindent 4 }}
   }
   {{- end }}
 ]
@@ -113,10 +124,18 @@ true
 
 {{- /*
 The pods' file. The last value of a key wins. A whole file was written for somewhere else, so the chart's settings come
-after it. A fragment was written for the chart, so it comes last.
+after it. A fragment was written for the chart, so it comes last. Neither is indented, which would change a """string""".
 */ -}}
 {{- define "pghush.file" -}}
-{{- $config := include "pghush.config.file" . -}}
-{{- $own := include "pghush.hocon.lines" (list $config "pghush." (include "pghush.ownSettings" . | fromJson)) | trim -}}
-{{ ternary (list $config $own) (list $own $config) (ne (include "pghush.config.isWhole" .) "") | join "\n" }}
-{{ end }}
+{{- $text := include "pghush.config.text" . -}}
+{{- $own := include "pghush.hocon.lines" (list (include "pghush.config.parsed" .) "pghush." (include "pghush.ownSettings" . | fromJson)) | trim -}}
+{{- if include "pghush.config.isWhole" . -}}
+{{ $text }}
+{{ $own }}
+{{ else -}}
+{{ $own }}
+pghush {
+{{ $text }}
+}
+{{ end -}}
+{{- end }}

@@ -44,22 +44,23 @@ quotes, comments or layout: `Limits { label_sets = "50" }` gives {"Limits.label_
 {{- toJson $settings -}}
 {{- end }}
 
-{{- /* The same by the paths that the manual has: in lower case, with hyphens, and inside the pghush block. */ -}}
+{{- /* Takes that result, and gives it by the paths that the manual has: in lower case, with hyphens, and inside the pghush block. */ -}}
 {{- define "pghush.hocon.settings" -}}
 {{- $settings := dict -}}
-{{- range $path, $value := include "pghush.hocon" . | fromJson -}}
+{{- range $path, $value := fromJson . -}}
   {{- $_ := set $settings (lower $path | replace "_" "-" | trimPrefix "pghush.") $value -}}
 {{- end -}}
 {{ toJson $settings }}
 {{- end }}
 
 {{- /*
-Writes settings that are to stand beside a text, one to a line. It takes a list: the text, a prefix for the paths, and the
-settings. The proxy refuses a key in two spellings, so beside `Listen { … }` this writes `Listen.address`.
+Writes settings that are to stand beside a text, one to a line. It takes a list: what pghush.hocon gave for the text,
+a prefix for the paths, and the settings. The proxy refuses a key in two spellings, so beside `Listen { … }`
+this writes `Listen.address`.
 */ -}}
 {{- define "pghush.hocon.lines" -}}
 {{- $spellings := dict -}}
-{{- range $path, $_ := include "pghush.hocon" (first .) | fromJson -}}
+{{- range $path, $_ := fromJson (first .) -}}
   {{- $soFar := "" -}}
   {{- range splitList "." $path -}}
     {{- $soFar = print $soFar "." (lower . | replace "_" "-") -}}

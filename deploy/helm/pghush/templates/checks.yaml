@@ -42,8 +42,9 @@
 {{- end -}}
 {{- range .Values.routes -}}
   {{- $name := .name -}}
-  {{- $own := include "pghush.hocon.settings" (.config | default "") | fromJson -}}
-  {{- range $path, $_ := include "pghush.hocon" (.config | default "") | fromJson -}}
+  {{- $parsed := include "pghush.hocon" (.config | default "") -}}
+  {{- $own := include "pghush.hocon.settings" $parsed | fromJson -}}
+  {{- range $path, $_ := fromJson $parsed -}}
     {{- if not (regexMatch `^(?i:listen|upstream|auth|mode|rules|mutes)\b` $path) -}}
       {{- $problems = append $problems (printf "the route %q sets %s; its config takes only listen, upstream, auth, mode, rules and mutes" $name $path) -}}
     {{- end -}}
