@@ -2,6 +2,7 @@ package dev.pghush.core.internal.memory;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.OperatingSystemMXBean;
+import dev.pghush.core.internal.Defaults;
 import java.lang.management.ManagementFactory;
 
 /**
@@ -26,7 +27,6 @@ public record Memory(long process, long heap) {
     private static final long MEMORY_FOR_EACH_LOOP = 40 * MIB;
 
     private static final int MAX_LOOPS = 8;
-    private static final int USUAL_NOTICE_HEAD = 64 * 1024;
 
     /** This process's. The JVM knows a container's limit, and {@code -XX:MaxRAM} can lower it. */
     public static Memory ofThisProcess() {
@@ -55,7 +55,7 @@ public record Memory(long process, long heap) {
 
     /** How much of a notice rules may see. Each loop decodes that much, in several fields. */
     public int noticeHead(int wanted, int loops) {
-        return (int) Math.min(wanted, Math.max(USUAL_NOTICE_HEAD, heap / loops / 64));
+        return (int) Math.min(wanted, Math.max(Defaults.NOTICE_INSPECT, heap / loops / 64));
     }
 
     private static long maxRam() {
