@@ -184,6 +184,19 @@ class RoutesIT extends Rig {
     }
 
     @Test
+    void aPortIsFreeAsSoonAsItsListenerHasMadeWay() throws Exception {
+        int port = Machine.freePort();
+        String settings = "network.transport = nio, listen.address = \"%s:" + port + "\"";
+        Hush proxy = proxy(settings.formatted("127.0.0.1"));
+        // The JDK frees the port only at the selector's next round, and it takes many moves to come ahead of that.
+        for (int move = 0; move < 400; move++) {
+            proxy.reconfigure(settings.formatted(move % 2 == 0 ? "0.0.0.0" : "127.0.0.1"));
+        }
+        assertThat(proxy.admin().metric("pghush_config_reloads_total", "failure"))
+                .isZero();
+    }
+
+    @Test
     void eachRouteHasItsOwnTlsAndRulesCanNameIt() throws Exception {
         Hush proxy = proxy(
                 listenerTls(SERVER) + "rules = [{ name = r, match.route = \"p*\", action = drop, summary = false }]"

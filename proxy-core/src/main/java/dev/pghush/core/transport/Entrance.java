@@ -7,6 +7,7 @@ import dev.pghush.core.internal.socket.Listener;
 import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Socket;
 import io.netty.util.NetUtil;
+import io.netty.util.concurrent.Promise;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -166,12 +167,14 @@ final class Entrance {
     }
 
     private void retire(Listener bound) {
+        Promise<Boolean> freed = loop.executor().newPromise();
         onLoop(() -> {
             accept(bound, routes.isEmpty() ? 0 : NetUtil.SOMAXCONN);
             bound.close();
+            // The JDK frees the port in the loop's next round. Only the loop itself can be sure to schedule for that.
+            loop.after(0, () -> {}).addListener(ran -> freed.setSuccess(true));
         });
-        // The descriptor is freed in the loop's next round.
-        loop.after(0, () -> {}).awaitUninterruptibly(1, SECONDS);
+        freed.awaitUninterruptibly(1, SECONDS);
     }
 
     /** Gives the address up at once. A loop that is stuck does not hold this up. */
