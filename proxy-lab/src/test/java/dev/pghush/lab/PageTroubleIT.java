@@ -6,7 +6,7 @@ import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
-import dev.pghush.server.api.InForce;
+import dev.pghush.server.report.InForce;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.within;
 import dev.pghush.lab.proxy.Admin;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
-import dev.pghush.server.api.MuteEstimate;
-import dev.pghush.server.api.Offenders;
+import dev.pghush.server.report.MuteEstimate;
+import dev.pghush.server.report.Offenders;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -1,7 +1,7 @@
 package dev.pghush.core.count;
 
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +10,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The ledgers of all threads. Their series together keep to a share of the heap. */
 public final class Books {
-    private final Room room;
+    private final ByteQuota room;
     private final List<Ledger> ledgers = new CopyOnWriteArrayList<>();
 
     @SuppressWarnings("ThreadLocalUsage") // A ledger belongs to a thread and to these books.
@@ -18,11 +18,11 @@ public final class Books {
 
     /** Makes empty books. */
     public Books() {
-        this(new Room(HeapShares.SERIES));
+        this(new ByteQuota(HeapShares.SERIES));
     }
 
     /** Makes books that share their room with those of other routes. This form is no API. */
-    public Books(Room room) {
+    public Books(ByteQuota room) {
         this.room = room;
         own = ThreadLocal.withInitial(this::newLedger);
     }

@@ -2,7 +2,7 @@ package dev.pghush.core.count;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.pghush.core.internal.memory.Room;
+import dev.pghush.core.internal.memory.ByteQuota;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -32,7 +32,7 @@ public final class Ledger {
 
     private record Recent(Measure measure, String rule, String severity, String database, String user, Count count) {}
 
-    private final Room room;
+    private final ByteQuota room;
 
     // Guarded by this. The lock is taken to find a count, never to add to one.
     private final Map<Series, Count> counts = new HashMap<>();
@@ -45,7 +45,7 @@ public final class Ledger {
     private final @Nullable Recent[] recent = new Recent[RECENT_SLOTS];
     private int epoch;
 
-    Ledger(Room room) {
+    Ledger(ByteQuota room) {
         this.room = room;
     }
 

@@ -1,7 +1,7 @@
 package dev.pghush.core.transport;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.protocol.StartupPacket;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
@@ -19,13 +19,13 @@ final class Cancellation {
     private static final Logger LOG = LoggerFactory.getLogger(Cancellation.class);
 
     private final Upstream upstream;
-    private final Loop loop;
+    private final IoLoop loop;
     private final StartupPacket.Cancel request;
     private final Promise<Void> landed;
     private final List<Future<Leg>> dials = new ArrayList<>();
     private int unfinished;
 
-    Cancellation(Upstream upstream, Loop loop, StartupPacket.Cancel request, Promise<Void> landed) {
+    Cancellation(Upstream upstream, IoLoop loop, StartupPacket.Cancel request, Promise<Void> landed) {
         this.upstream = upstream;
         this.loop = loop;
         this.request = request;

@@ -1,7 +1,7 @@
 package dev.pghush.core.transport;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.tls.UpstreamTls;
 import io.netty.util.concurrent.Future;
@@ -20,12 +20,12 @@ final class Connector {
     private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
 
     private final Upstream upstream;
-    private final Loop loop;
+    private final IoLoop loop;
     private final ProxySession session;
     private final Promise<Reached> result;
     private final long began;
 
-    Connector(Upstream upstream, Loop loop, ProxySession session) {
+    Connector(Upstream upstream, IoLoop loop, ProxySession session) {
         this.upstream = upstream;
         this.loop = loop;
         this.session = session;

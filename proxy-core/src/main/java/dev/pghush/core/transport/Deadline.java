@@ -2,7 +2,7 @@ package dev.pghush.core.transport;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;
 import java.util.function.LongSupplier;
@@ -14,28 +14,28 @@ final class Deadline {
 
     private static final int CHECKS_IN_STALL = 12;
 
-    private final Loop loop;
+    private final IoLoop loop;
     private final Runnable expired;
     private Future<?> timer;
     private boolean fixed;
     private long latestProgress = -1;
     private int idleChecks;
 
-    private Deadline(Loop loop, Runnable expired) {
+    private Deadline(IoLoop loop, Runnable expired) {
         this.loop = loop;
         this.expired = expired;
         this.timer = loop.executor().newSucceededFuture(null);
     }
 
     /** Expires after a time, whatever happens. */
-    static Deadline after(Loop loop, Duration time, Runnable expired) {
+    static Deadline after(IoLoop loop, Duration time, Runnable expired) {
         Deadline deadline = new Deadline(loop, expired);
         deadline.fixAt(time);
         return deadline;
     }
 
     /** Expires once a figure has not changed for the {@link #STALL} time. */
-    static Deadline onStall(Loop loop, LongSupplier progress, Runnable expired) {
+    static Deadline onStall(IoLoop loop, LongSupplier progress, Runnable expired) {
         Deadline deadline = new Deadline(loop, expired);
         long period = STALL.toNanos() / CHECKS_IN_STALL;
         deadline.timer =

@@ -1,7 +1,7 @@
 package dev.pghush.core.transport;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.tls.UpstreamTls;
@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * for a packet. If the promise fails first, whoever fails it, the socket is closed.
  */
 final class Dial {
-    private final Loop loop;
+    private final IoLoop loop;
     private final Address name;
     private final @Nullable UpstreamTls tls;
     private final Promise<Leg> ready;
     private Runnable close = () -> {};
 
     /** {@code name} is what the certificate must name. */
-    Dial(Loop loop, Address name, @Nullable UpstreamTls tls, Promise<Leg> ready) {
+    Dial(IoLoop loop, Address name, @Nullable UpstreamTls tls, Promise<Leg> ready) {
         this.loop = loop;
         this.name = name;
         this.tls = tls;

@@ -3,8 +3,8 @@ package dev.pghush.core.transport;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Listener;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Socket;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Promise;
@@ -28,7 +28,7 @@ final class Entrance {
     /** More than this in one turn would keep the loop's sessions waiting. */
     private static final int ACCEPTS_IN_TURN = 4;
 
-    private final Loop loop;
+    private final IoLoop loop;
     private final Address wanted;
     private final boolean shared;
 
@@ -42,7 +42,7 @@ final class Entrance {
     /** Which file its Unix socket is. A successor may have put its own at the same path. */
     private @Nullable Object socketFile;
 
-    Entrance(Loop loop, Address wanted, boolean shared) {
+    Entrance(IoLoop loop, Address wanted, boolean shared) {
         this.loop = loop;
         this.wanted = this.address = wanted;
         this.shared = shared;

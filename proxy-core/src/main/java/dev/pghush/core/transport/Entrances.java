@@ -1,6 +1,6 @@
 package dev.pghush.core.transport;
 
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,12 +16,12 @@ final class Entrances {
     /** A connection whose first packet has come needs one round trip more before it can be accepted. */
     private static final Duration HANDSHAKE_TIME = Duration.ofMillis(500);
 
-    private final Loop acceptor;
+    private final IoLoop acceptor;
     private final boolean shared;
     private final List<Entrance> all = new CopyOnWriteArrayList<>();
 
     /** If the ports are {@code shared}, another process may have them too. */
-    Entrances(Loop acceptor, boolean shared) {
+    Entrances(IoLoop acceptor, boolean shared) {
         this.acceptor = acceptor;
         this.shared = shared;
     }

@@ -1,7 +1,7 @@
 package dev.pghush.core.transport;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Tls;
 import java.time.Duration;
 
@@ -18,7 +18,7 @@ final class Linger {
     private final Deadline deadline;
 
     /** {@code close} must close the leg, and so must {@code stalled}, which runs if the client leaves bytes untaken. */
-    Linger(Loop loop, Leg leg, Runnable close, Runnable stalled) {
+    Linger(IoLoop loop, Leg leg, Runnable close, Runnable stalled) {
         this.leg = leg;
         this.close = close;
         this.deadline = Deadline.onStall(loop, leg::progress, () -> (leg.blocked() ? stalled : close).run());

@@ -7,7 +7,7 @@ import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.tls.ListenerTls;
@@ -54,7 +54,7 @@ public final class ProxyRuntime implements AutoCloseable {
     public record Plan(String name, Wiring settings, NoticePolicy policy, Books books, LongConsumer connectNanos) {}
 
     private final EventLoopGroup group;
-    private final Map<Loop, NoticeView> loops = new LinkedHashMap<>();
+    private final Map<IoLoop, NoticeView> loops = new LinkedHashMap<>();
     private final Admission admission;
     private final Entrances entrances;
     private final LabelSets labelSets;
@@ -75,7 +75,7 @@ public final class ProxyRuntime implements AutoCloseable {
         Transport transport = wanted.forRelay();
         group = transport.group(threads, "pghush-relay");
         group.forEach(
-                executor -> loops.put(new Loop((EventLoop) executor, transport.network(), budget), new NoticeView()));
+                executor -> loops.put(new IoLoop((EventLoop) executor, transport.network(), budget), new NoticeView()));
         entrances = new Entrances(loops.keySet().iterator().next(), sharedPorts);
         this.labelSets = new LabelSets(labelSets);
         this.inspectBytes = memory.noticeHead(inspectBytes, loops.size());
@@ -139,7 +139,7 @@ public final class ProxyRuntime implements AutoCloseable {
     /** At most so many sessions, the noisiest first. Each is read on its own loop. */
     public CompletableFuture<List<SessionStatus>> noisiestSessions(int most) {
         CompletableFuture<List<SessionStatus>> found = CompletableFuture.completedFuture(List.of());
-        for (Loop loop : loops.keySet()) {
+        for (IoLoop loop : loops.keySet()) {
             found = found.thenApplyAsync(before -> withSessionsOf(loop, before, most), loop.executor());
         }
         return found;
@@ -194,7 +194,7 @@ public final class ProxyRuntime implements AutoCloseable {
         entrances.close();
         forEachConnection(ClientConnection::abandon);
         group.shutdownGracefully(0, 1, SECONDS)
-                .addListener(stopped -> loops.keySet().forEach(Loop::release))
+                .addListener(stopped -> loops.keySet().forEach(IoLoop::release))
                 .awaitUninterruptibly(2, SECONDS);
     }
 
@@ -219,7 +219,7 @@ public final class ProxyRuntime implements AutoCloseable {
                 .filter(version -> version.plan().name().equals(route));
     }
 
-    private List<SessionStatus> withSessionsOf(Loop loop, List<SessionStatus> others, int most) {
+    private List<SessionStatus> withSessionsOf(IoLoop loop, List<SessionStatus> others, int most) {
         // The quietest is at the head, and makes way.
         PriorityQueue<SessionStatus> kept = new PriorityQueue<>(SessionStatus.NOISIEST_FIRST.reversed());
         kept.addAll(others);

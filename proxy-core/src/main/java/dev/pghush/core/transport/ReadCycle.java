@@ -1,8 +1,8 @@
 package dev.pghush.core.transport;
 
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.session.ProxySession;
 import io.netty.buffer.ByteBuf;
 import java.net.SocketAddress;
@@ -13,7 +13,7 @@ import javax.net.ssl.SSLException;
  * has taken all that came before, so no more than one read is ever kept for it.
  */
 final class ReadCycle {
-    private final Loop loop;
+    private final IoLoop loop;
     private final ProxySession session;
     private final Leg client;
     private final Leg upstream;
@@ -28,7 +28,7 @@ final class ReadCycle {
     private int backlog;
 
     /** {@code wake} runs when a pause is over. */
-    ReadCycle(Loop loop, ProxySession session, Leg client, Connector.Reached server, Runnable wake) {
+    ReadCycle(IoLoop loop, ProxySession session, Leg client, Connector.Reached server, Runnable wake) {
         this.loop = loop;
         this.session = session;
         this.client = client;

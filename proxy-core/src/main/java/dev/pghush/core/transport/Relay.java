@@ -5,8 +5,8 @@ import static dev.pghush.core.transport.ReadCycle.exhausted;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Tls;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
@@ -52,7 +52,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
 
     private final ClientConnection connection;
     private final RouteContext route;
-    private final Loop loop;
+    private final IoLoop loop;
     private final Leg client;
     private final ProxySession session;
     private RelayState state = new Closed();

@@ -2,7 +2,7 @@ package dev.pghush.core.transport;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.ProxySession;
 import io.netty.util.concurrent.Future;
@@ -13,14 +13,14 @@ final class RepeatedCancel {
     private static final long GAP_NANOS = MILLISECONDS.toNanos(100);
 
     private final Upstream upstream;
-    private final Loop loop;
+    private final IoLoop loop;
     private final SocketAddress address;
     private final ProxySession session;
 
     /** The request that is under way, or the timer for the next. */
     private Future<?> pending;
 
-    RepeatedCancel(Upstream upstream, Loop loop, SocketAddress address, ProxySession session) {
+    RepeatedCancel(Upstream upstream, IoLoop loop, SocketAddress address, ProxySession session) {
         this.upstream = upstream;
         this.loop = loop;
         this.address = address;

@@ -3,7 +3,7 @@ package dev.pghush.core.transport;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.internal.memory.Weight;
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.protocol.StartupPacket;
@@ -46,7 +46,7 @@ final class Route {
     }
 
     /** Lets a loop serve this route. It must be called on that loop's thread, and before any connection comes. */
-    RouteContext join(Loop loop, NoticeView view, LabelSets labelSets, int inspectBytes) {
+    RouteContext join(IoLoop loop, NoticeView view, LabelSets labelSets, int inspectBytes) {
         Ledger ledger = plan.books().ledger();
         SessionContext shared = new SessionContext(
                 loop.budget(), loop::now, view, plan.name(), plan.policy(), ledger, labelSets, inspectBytes);
@@ -96,7 +96,7 @@ final class Route {
     }
 
     /** Passes on a client's cancel request. If its session is here and on another server than this route's, it goes there. */
-    Future<Void> cancel(Loop loop, StartupPacket.Cancel request) {
+    Future<Void> cancel(IoLoop loop, StartupPacket.Cancel request) {
         return everyRoute.get().stream()
                 .filter(other -> !other.upstream.sameServer(upstream))
                 .filter(other -> other.relays().anyMatch(relay -> relay.isCancelledBy(request)))
@@ -111,7 +111,7 @@ final class Route {
     }
 
     /** Those of its sessions that a loop serves. */
-    Stream<Relay> relays(Loop loop) {
+    Stream<Relay> relays(IoLoop loop) {
         return contexts.stream().filter(context -> context.loop().equals(loop)).flatMap(RouteContext::relays);
     }
 

@@ -1,7 +1,7 @@
 package dev.pghush.core.transport;
 
 import dev.pghush.core.count.Ledger;
-import dev.pghush.core.internal.socket.Loop;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.session.SessionContext;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  */
 record RouteContext(
         Route whole,
-        Loop loop,
+        IoLoop loop,
         Admission admission,
         Upstream upstream,
         Ledger ledger,

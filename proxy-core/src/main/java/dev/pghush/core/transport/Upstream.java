@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toMap;
 
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
@@ -100,7 +100,7 @@ final class Upstream {
     }
 
     /** Looks up its addresses. */
-    Future<List<SocketAddress>> resolve(Loop loop, Duration timeout) {
+    Future<List<SocketAddress>> resolve(IoLoop loop, Duration timeout) {
         if (!(settings.upstream() instanceof Address.Tcp tcp)) {
             return loop.executor()
                     .newSucceededFuture(
@@ -126,7 +126,7 @@ final class Upstream {
     }
 
     /** Connects to one address. If TLS fails, it tries for a rarer kind of key, and then in clear if TLS is optional. */
-    Future<Leg> open(Loop loop, SocketAddress address, @Nullable UpstreamTls tls, Duration timeout) {
+    Future<Leg> open(IoLoop loop, SocketAddress address, @Nullable UpstreamTls tls, Duration timeout) {
         Promise<Leg> result = loop.executor().newPromise();
         Steps.then(
                 result,
@@ -152,7 +152,7 @@ final class Upstream {
     }
 
     /** Sends a cancel request to every address, since any of them may have the session. */
-    Future<Void> cancelEverywhere(Loop loop, StartupPacket.Cancel request) {
+    Future<Void> cancelEverywhere(IoLoop loop, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
         Steps.then(
                 landed,
@@ -163,7 +163,7 @@ final class Upstream {
     }
 
     /** The same, and to the servers that the route has lately left. */
-    Future<Void> cancelHereAndBefore(Loop loop, StartupPacket.Cancel request) {
+    Future<Void> cancelHereAndBefore(IoLoop loop, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
         PromiseCombiner all = new PromiseCombiner(loop.executor());
         Stream<Upstream> lately = former.entrySet().stream()
@@ -179,7 +179,7 @@ final class Upstream {
     }
 
     /** Sends a cancel request to the address that has the session. */
-    Future<Void> cancel(Loop loop, SocketAddress address, StartupPacket.Cancel request) {
+    Future<Void> cancel(IoLoop loop, SocketAddress address, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
         new Cancellation(this, loop, request, landed).sendTo(List.of(address));
         return landed;
@@ -218,14 +218,14 @@ final class Upstream {
         }
     }
 
-    private Future<Leg> dial(Loop loop, SocketAddress address, @Nullable UpstreamTls tls, Duration timeout) {
+    private Future<Leg> dial(IoLoop loop, SocketAddress address, @Nullable UpstreamTls tls, Duration timeout) {
         Promise<Leg> ready = within(loop, timeout, "it did not answer");
         new Dial(loop, settings.upstream(), tls, ready).to(address);
         return ready;
     }
 
     /** A promise that fails by itself after a time. */
-    private static <T> Promise<T> within(Loop loop, Duration timeout, String what) {
+    private static <T> Promise<T> within(IoLoop loop, Duration timeout, String what) {
         Promise<T> promise = loop.executor().newPromise();
         Future<?> timer = loop.after(
                 timeout.toNanos(),

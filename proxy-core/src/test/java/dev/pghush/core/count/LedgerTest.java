@@ -2,7 +2,7 @@ package dev.pghush.core.count;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pghush.core.internal.memory.Room;
+import dev.pghush.core.internal.memory.ByteQuota;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class LedgerTest {
     @Test
     void aRetiredRuleFoldsIntoOtherAndStartsAnewIfItComesBack() {
-        Ledger ledger = new Ledger(new Room(1 << 20));
+        Ledger ledger = new Ledger(new ByteQuota(1 << 20));
         suppress(ledger, "old", "u", 10);
         ledger.retire(Set.of("old"));
         assertThat(bytes(ledger)).isEqualTo(Map.of("_other u", 10L));
@@ -26,7 +26,7 @@ class LedgerTest {
 
     @Test
     void aFullRoomCostsTheUsersNameAndThenTheRulesButNoByte() {
-        Ledger ledger = new Ledger(new Room(16_000));
+        Ledger ledger = new Ledger(new ByteQuota(16_000));
         for (int rule = 0; rule < 100; rule++) {
             for (int user = 0; user < 100; user++) {
                 suppress(ledger, "r" + rule, "u" + user, 1);
@@ -43,7 +43,7 @@ class LedgerTest {
 
     @Test
     void retiredRulesGiveTheirRoomBack() {
-        Ledger ledger = new Ledger(new Room(1600));
+        Ledger ledger = new Ledger(new ByteQuota(1600));
         for (int rule = 0; rule < 100; rule++) {
             ledger.retire(Set.of("r" + (rule - 1)));
             suppress(ledger, "r" + rule, "u", 1);

@@ -11,9 +11,9 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Listener;
-import dev.pghush.core.internal.socket.Loop;
 import dev.pghush.core.internal.socket.Network;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.policy.SessionPolicy;
@@ -53,7 +53,7 @@ final class FakeLoop implements Network, AutoCloseable {
 
     private final EmbeddedChannel thread =
             EmbeddedChannel.builder().ticker(clock).build();
-    private final Loop loop = new Loop(thread.eventLoop(), this, budget);
+    private final IoLoop loop = new IoLoop(thread.eventLoop(), this, budget);
     private final List<FakeSocket> sockets = new ArrayList<>();
     private final RouteContext route;
 

@@ -2,7 +2,7 @@ package dev.pghush.lab.proxy;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pghush.server.api.Json;
+import dev.pghush.server.report.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
@@ -49,7 +49,7 @@ public final class Attribution implements Watcher {
 
     private static final int MAX_CALLERS = 8;
 
-    private final Room roomForDetails = new Room(HeapShares.DETAILS);
+    private final ByteQuota roomForDetails = new ByteQuota(HeapShares.DETAILS);
     private final Watcher usual;
     private final SeriesNames names;
     private final Floods floods = new Floods();

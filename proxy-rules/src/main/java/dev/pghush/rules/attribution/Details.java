@@ -2,8 +2,8 @@ package dev.pghush.rules.attribution;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
@@ -38,7 +38,7 @@ final class Details {
 
     private static final int STRING_BYTES = 64;
 
-    private final Room room;
+    private final ByteQuota room;
     private long held;
     private long noticeBytes;
     private long copiedAt;
@@ -50,7 +50,7 @@ final class Details {
     private volatile List<Call> calls = List.of();
     private volatile boolean moreCalls;
 
-    Details(Room room, long now) {
+    Details(ByteQuota room, long now) {
         this.room = room;
         copiedAt = now - REFRESH;
     }

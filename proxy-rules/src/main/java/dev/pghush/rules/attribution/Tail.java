@@ -2,8 +2,8 @@ package dev.pghush.rules.attribution;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
@@ -135,7 +135,7 @@ public final class Tail implements Watcher {
     }
 
     private final List<Subscription> subscriptions = new CopyOnWriteArrayList<>();
-    private final Room heap = new Room(HeapShares.TAILS);
+    private final ByteQuota heap = new ByteQuota(HeapShares.TAILS);
 
     @SuppressWarnings("ThreadLocalUsage") // Its state belongs to a thread and to this instance.
     private final ThreadLocal<Sites> sites;

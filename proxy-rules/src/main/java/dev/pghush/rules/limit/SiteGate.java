@@ -66,7 +66,7 @@ final class SiteGate implements Gate {
         long opening = opening(notice.text(Field.MESSAGE));
         if (site.statement != statement) {
             site.statement = statement;
-            site.notices = site.run = site.strangers = 0;
+            site.notices = site.run = site.newOpenings = 0;
         }
         if (site.run < LOOP) {
             site.run = opening == site.opening ? site.run + 1 : 1;
@@ -75,8 +75,8 @@ final class SiteGate implements Gate {
         if (site.notices < spare) {
             site.notices++;
             return true;
-        } else if (opening != site.opening && site.strangers < spare) {
-            site.strangers++;
+        } else if (opening != site.opening && site.newOpenings < spare) {
+            site.newOpenings++;
             return true;
         }
         return false;

@@ -3,7 +3,7 @@ package dev.pghush.rules.attribution;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pghush.core.internal.memory.Room;
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
@@ -29,7 +29,7 @@ class DetailsRoomTest {
             new SessionIdentity("u", "d", "", InetAddress.getLoopbackAddress()),
             2100);
 
-    private final Room room = new Room(SIZE);
+    private final ByteQuota room = new ByteQuota(SIZE);
     private final List<Details> light =
             Stream.generate(() -> details(false)).limit(100).toList();
 

@@ -6,7 +6,6 @@ import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
 import dev.pghush.rules.attribution.Tail;
-import dev.pghush.server.metrics.Metrics;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -77,7 +76,8 @@ public final class AdminServer implements AutoCloseable {
      * @param sharedPort whether another process may listen on the same address, to take it over
      * @throws IOException with a sentence that says why the address cannot be had
      */
-    public AdminServer(Local local, Metrics metrics, Tail tail, Access access, Transport transport, boolean sharedPort)
+    public AdminServer(
+            LocalReplica local, Metrics metrics, Tail tail, Access access, Transport transport, boolean sharedPort)
             throws IOException {
         this.access = access;
         this.tail = tail;

@@ -2,13 +2,12 @@ package dev.pghush.server.admin;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.pghush.server.api.Fleet;
-import dev.pghush.server.api.Offenders;
-import dev.pghush.server.api.Question;
-import dev.pghush.server.api.Search;
-import dev.pghush.server.api.SiteReport;
-import dev.pghush.server.api.Snapshot.Part;
-import dev.pghush.server.metrics.Metrics;
+import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Search;
+import dev.pghush.server.report.SiteReport;
+import dev.pghush.server.report.Snapshot.Part;
+import dev.pghush.server.report.SnapshotRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
 import java.util.Set;
@@ -42,28 +41,28 @@ final class Endpoints {
             case "/livez" -> alive(replicas.local.ping());
             case "/api/offenders" -> {
                 Search search = asked.search();
-                yield json(asked, Question.of(Part.OFFENDERS), fleet -> Offenders.of(fleet, search));
+                yield json(asked, SnapshotRequest.of(Part.OFFENDERS), fleet -> Offenders.of(fleet, search));
             }
             case "/api/source" -> source(asked);
             case "/api/sessions" -> {
                 int limit = asked.limit(Search.MAX_LIMIT);
-                yield json(asked, Question.of(Part.SESSIONS), fleet -> fleet.sessions(limit));
+                yield json(asked, SnapshotRequest.of(Part.SESSIONS), fleet -> fleet.sessions(limit));
             }
-            case "/api/floods" -> json(asked, Question.of(Part.FLOODS), Fleet::floods);
-            case "/api/overview" -> json(asked, Question.of(Part.CONFIGURATION), Fleet::overview);
+            case "/api/floods" -> json(asked, SnapshotRequest.of(Part.FLOODS), Fleet::floods);
+            case "/api/overview" -> json(asked, SnapshotRequest.of(Part.CONFIGURATION), Fleet::overview);
             case "/api/snapshot" -> {
-                Question question = asked.question();
+                SnapshotRequest request = asked.request();
                 int rows = asked.rows();
-                yield json(asked, question, fleet -> fleet.only(question, rows));
+                yield json(asked, request, fleet -> fleet.only(request, rows));
             }
             default -> CompletableFuture.completedFuture(atOnce(asked.uri().path(), scraper));
         };
     }
 
     static CompletableFuture<Reply> alive(CompletableFuture<Void> ping) {
-        return ping.orTimeout(Local.STUCK_SECONDS, SECONDS)
-                .handle((done, stuck) ->
-                        probe(stuck == null, "an event loop has not answered for " + Local.STUCK_SECONDS + " s"));
+        return ping.orTimeout(LocalReplica.STUCK_SECONDS, SECONDS)
+                .handle((done, stuck) -> probe(
+                        stuck == null, "an event loop has not answered for " + LocalReplica.STUCK_SECONDS + " s"));
     }
 
     private Reply atOnce(String path, @Nullable String scraper) throws IOException {
@@ -81,10 +80,10 @@ final class Endpoints {
 
     private CompletableFuture<Reply> source(Parameters asked) {
         String site = asked.site().orElseThrow(() -> new Parameters.Bad("Give site, the site_id of an offender."));
-        Question question = new Question(Set.of(Part.OFFENDERS, Part.CONFIGURATION), Set.of(site));
+        SnapshotRequest request = new SnapshotRequest(Set.of(Part.OFFENDERS, Part.CONFIGURATION), Set.of(site));
         return gathered(
                 asked,
-                question,
+                request,
                 fleet -> SiteReport.of(fleet, site)
                         .map(Reply::json)
                         .orElseGet(
@@ -93,12 +92,12 @@ final class Endpoints {
                                         "This source is not known. It has sent nothing since the start, or larger ones have taken its place.")));
     }
 
-    private CompletableFuture<Reply> json(Parameters asked, Question question, Function<Fleet, Record> answer) {
-        return gathered(asked, question, answer.andThen(Reply::json));
+    private CompletableFuture<Reply> json(Parameters asked, SnapshotRequest request, Function<Fleet, Record> answer) {
+        return gathered(asked, request, answer.andThen(Reply::json));
     }
 
-    private CompletableFuture<Reply> gathered(Parameters asked, Question question, Function<Fleet, Reply> reply) {
-        return replicas.gather(question, asked.withPeers()).thenApplyAsync(reply, executor);
+    private CompletableFuture<Reply> gathered(Parameters asked, SnapshotRequest request, Function<Fleet, Reply> reply) {
+        return replicas.gather(request, asked.withPeers()).thenApplyAsync(reply, executor);
     }
 
     private static Reply probe(boolean healthy, String otherwise) {

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.pghush.rules.syntax.Words;
-import dev.pghush.server.api.Question;
-import dev.pghush.server.api.Search;
-import dev.pghush.server.api.Snapshot.Part;
+import dev.pghush.server.report.Search;
+import dev.pghush.server.report.Snapshot.Part;
+import dev.pghush.server.report.SnapshotRequest;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.EnumMap;
 import java.util.List;
@@ -63,9 +63,9 @@ record Parameters(QueryStringDecoder uri) {
     }
 
     /** A part that only a later release knows is left out. */
-    Question question() {
+    SnapshotRequest request() {
         Optional<List<String>> asked = text("parts").map(names -> List.of(names.split(",", -1)));
-        return new Question(
+        return new SnapshotRequest(
                 Stream.of(Part.values())
                         .filter(part -> asked.isEmpty() || asked.get().contains(Words.of(part)))
                         .collect(toSet()),

@@ -5,12 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.rules.syntax.Words;
-import dev.pghush.server.api.Fleet;
-import dev.pghush.server.api.Question;
-import dev.pghush.server.api.Snapshot;
-import dev.pghush.server.api.TailEvent;
-import dev.pghush.server.fleet.AdminClient;
-import dev.pghush.server.fleet.Tails;
+import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.Snapshot;
+import dev.pghush.server.report.SnapshotRequest;
+import dev.pghush.server.report.TailEvent;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.Set;
@@ -31,24 +29,24 @@ final class Replicas {
     private static final int LONGEST_ROW_BYTES = 3 * ROW_BYTES;
     private static final int MAX_ROWS = 10_000;
 
-    final Local local;
+    final LocalReplica local;
     private final AdminClient client;
-    private final Gathering own;
-    private final Gathering all;
+    private final SnapshotBatcher own;
+    private final SnapshotBatcher all;
 
     /** {@code executor} is the admin port's thread. */
-    Replicas(Local local, Supplier<@Nullable String> token, Executor executor) {
+    Replicas(LocalReplica local, Supplier<@Nullable String> token, Executor executor) {
         this.local = local;
         client = new AdminClient(token, PEER_TIMEOUT);
         // Peers ask each other at the same time, so what a peer asks for must never wait for the peers.
-        own = new Gathering(question -> local.snapshot(question, executor).thenApply(Fleet::of));
-        all = new Gathering(
-                question -> askPeers(question).thenCombineAsync(own.request(question), Fleet::plus, executor));
+        own = new SnapshotBatcher(request -> local.snapshot(request, executor).thenApply(Fleet::of));
+        all = new SnapshotBatcher(
+                request -> askPeers(request).thenCombineAsync(own.request(request), Fleet::plus, executor));
     }
 
     /** The snapshots of all replicas, or of this one alone. */
-    CompletableFuture<Fleet> gather(Question question, boolean withPeers) {
-        return (withPeers && !local.peers().isEmpty() ? all : own).request(question);
+    CompletableFuture<Fleet> gather(SnapshotRequest request, boolean withPeers) {
+        return (withPeers && !local.peers().isEmpty() ? all : own).request(request);
     }
 
     /** The tails of the peers, with no stream yet. */
@@ -59,16 +57,16 @@ final class Replicas {
                 listener);
     }
 
-    private CompletableFuture<Fleet> askPeers(Question question) {
-        Set<Snapshot.Part> parts = question.parts();
+    private CompletableFuture<Fleet> askPeers(SnapshotRequest request) {
+        Set<Snapshot.Part> parts = request.parts();
         IntUnaryOperator rows =
                 peers -> HeapShares.fit(HeapShares.PEERS / peers / Math.max(1, parts.size()), ROW_BYTES, MAX_ROWS);
         String names = parts.stream().map(Words::of).collect(joining(","));
         return client.snapshots(
                 local.peers(),
-                peers -> onlyThePeer() + "&parts=" + names + "&rows=" + rows.applyAsInt(peers)
-                        + naming(question.sites()),
-                peers -> (64L * (1 + question.sites().size()) + (long) rows.applyAsInt(peers) * parts.size())
+                peers ->
+                        onlyThePeer() + "&parts=" + names + "&rows=" + rows.applyAsInt(peers) + naming(request.sites()),
+                peers -> (64L * (1 + request.sites().size()) + (long) rows.applyAsInt(peers) * parts.size())
                         * LONGEST_ROW_BYTES);
     }
 

@@ -2,8 +2,7 @@ package dev.pghush.server.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pghush.server.api.Json;
-import dev.pghush.server.internal.LongText;
+import dev.pghush.server.report.Json;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;

@@ -3,11 +3,10 @@ package dev.pghush.server.admin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import dev.pghush.rules.attribution.Tail;
-import dev.pghush.server.api.TailEvent;
-import dev.pghush.server.fleet.Tails;
+import dev.pghush.server.report.TailEvent;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.WriteBufferWaterMark;
@@ -37,17 +36,17 @@ final class TailStream implements Runnable {
     private static final int QUIET_TICKS = 20;
 
     /** The peers' lines that may wait for all tails together. */
-    private static final Room WAITING = new Room(HeapShares.TAILS);
+    private static final ByteQuota WAITING = new ByteQuota(HeapShares.TAILS);
 
     private final Channel channel;
     private final Tail.Subscription subscription;
-    private final Local local;
+    private final LocalReplica local;
     private final Queue<String> ofPeers = new ConcurrentLinkedQueue<>();
     private final AtomicLong dropped = new AtomicLong();
     private long reportedLost;
     private int quietTicks = QUIET_TICKS;
 
-    private TailStream(Channel channel, Tail.Subscription subscription, Local local) {
+    private TailStream(Channel channel, Tail.Subscription subscription, LocalReplica local) {
         this.local = local;
         this.channel = channel;
         this.subscription = subscription;

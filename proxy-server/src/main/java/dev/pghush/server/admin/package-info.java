@@ -1,4 +1,4 @@
-/** The HTTP routes: metrics, probes, the page and its API. */
+/** The admin port, with its metrics, probes, page and API, and the client that asks the ports of other proxies. */
 @NullMarked
 package dev.pghush.server.admin;
 

@@ -1,7 +1,7 @@
 package dev.pghush.server.cli;
 
 import dev.pghush.rules.internal.config.ConfigException;
-import dev.pghush.server.log.Logging;
+import dev.pghush.server.run.Logging;
 import dev.pghush.server.run.Pghush;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,11 +2,11 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.internal.Printable;
-import dev.pghush.server.api.Fleet;
-import dev.pghush.server.api.Json;
-import dev.pghush.server.api.Search;
-import dev.pghush.server.api.Session;
-import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.Json;
+import dev.pghush.server.report.Search;
+import dev.pghush.server.report.Session;
+import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;

@@ -4,8 +4,8 @@ import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.pghush.rules.internal.Printable;
-import dev.pghush.server.api.OffenderRow;
-import dev.pghush.server.api.Offenders;
+import dev.pghush.server.report.OffenderRow;
+import dev.pghush.server.report.Offenders;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;

@@ -2,9 +2,9 @@ package dev.pghush.server.cli;
 
 import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
-import dev.pghush.server.api.Offenders;
-import dev.pghush.server.api.Snapshot;
 import dev.pghush.server.config.ConfigEdit;
+import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

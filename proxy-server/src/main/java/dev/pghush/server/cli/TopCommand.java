@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.internal.Printable;
-import dev.pghush.server.api.Json;
-import dev.pghush.server.api.Offenders;
-import dev.pghush.server.api.Replica;
-import dev.pghush.server.api.Search;
-import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.report.Json;
+import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Replica;
+import dev.pghush.server.report.Search;
+import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

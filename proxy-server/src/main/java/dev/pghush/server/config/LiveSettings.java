@@ -5,7 +5,6 @@ import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
 import dev.pghush.rules.text.Glob;
-import dev.pghush.server.log.LogFormat;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;

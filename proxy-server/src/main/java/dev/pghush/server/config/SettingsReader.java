@@ -10,7 +10,6 @@ import dev.pghush.rules.internal.config.RuleReader;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.rules.text.Glob;
-import dev.pghush.server.log.LogFormat;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.pghush.server.exec;
 
 import dev.pghush.rules.internal.Printable;
-import dev.pghush.server.api.OffenderRow;
+import dev.pghush.server.report.OffenderRow;
 
 /**
  * A site that floods.

@@ -17,15 +17,15 @@ import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Access;
 import dev.pghush.server.admin.AdminServer;
-import dev.pghush.server.api.Fleet;
-import dev.pghush.server.api.Moment;
-import dev.pghush.server.api.Offenders;
-import dev.pghush.server.api.Question;
-import dev.pghush.server.api.Snapshot;
+import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.StartupSettings;
-import dev.pghush.server.metrics.Metrics;
+import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.Moment;
+import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Snapshot;
+import dev.pghush.server.report.SnapshotRequest;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
@@ -123,7 +123,7 @@ public final class Pghush implements AutoCloseable {
     /** All offenders of this process. */
     public Offenders offenders() {
         return Offenders.of(
-                Fleet.of(reporter.snapshot(Question.of(Snapshot.Part.OFFENDERS), Runnable::run)
+                Fleet.of(reporter.snapshot(SnapshotRequest.of(Snapshot.Part.OFFENDERS), Runnable::run)
                         .join()),
                 "",
                 Offenders.ALL);

@@ -8,7 +8,6 @@ import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RuleTest;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.config.StartupSettings;
-import dev.pghush.server.log.Logging;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

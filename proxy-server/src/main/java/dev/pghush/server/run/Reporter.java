@@ -15,19 +15,19 @@ import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.internal.mute.SampleSums;
 import dev.pghush.rules.syntax.Words;
-import dev.pghush.server.admin.Local;
-import dev.pghush.server.api.InForce;
-import dev.pghush.server.api.Moment;
-import dev.pghush.server.api.Question;
-import dev.pghush.server.api.Replica;
-import dev.pghush.server.api.Session;
-import dev.pghush.server.api.SiteDetails;
-import dev.pghush.server.api.Snapshot;
-import dev.pghush.server.api.Snapshot.Part;
-import dev.pghush.server.api.Tally;
-import dev.pghush.server.api.Traffic;
+import dev.pghush.server.admin.LocalReplica;
 import dev.pghush.server.config.Addresses;
 import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.report.InForce;
+import dev.pghush.server.report.Moment;
+import dev.pghush.server.report.Replica;
+import dev.pghush.server.report.Session;
+import dev.pghush.server.report.SiteDetails;
+import dev.pghush.server.report.Snapshot;
+import dev.pghush.server.report.Snapshot.Part;
+import dev.pghush.server.report.SnapshotRequest;
+import dev.pghush.server.report.Tally;
+import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ import java.util.concurrent.Executor;
 import java.util.function.ToLongFunction;
 
 /** Takes this process's snapshots. */
-final class Reporter implements Local {
+final class Reporter implements LocalReplica {
     /** A session with the start of its statement, as read and as shown. */
     private static final int SESSION_BYTES = 1024;
 
@@ -110,16 +110,16 @@ final class Reporter implements Local {
     }
 
     @Override
-    public CompletableFuture<Snapshot> snapshot(Question question, Executor executor) {
-        CompletableFuture<List<SessionStatus>> sessions = question.parts().contains(Part.SESSIONS)
+    public CompletableFuture<Snapshot> snapshot(SnapshotRequest request, Executor executor) {
+        CompletableFuture<List<SessionStatus>> sessions = request.parts().contains(Part.SESSIONS)
                 ? runtime.noisiestSessions(HeapShares.fit(HeapShares.REPLIES, SESSION_BYTES, MAX_SESSIONS))
                         .orTimeout(STUCK_SECONDS, SECONDS)
                 : CompletableFuture.completedFuture(List.of());
-        return sessions.thenApplyAsync(open -> snapshot(question, open), executor);
+        return sessions.thenApplyAsync(open -> snapshot(request, open), executor);
     }
 
-    private Snapshot snapshot(Question question, List<SessionStatus> sessions) {
-        Set<Part> parts = question.parts();
+    private Snapshot snapshot(SnapshotRequest request, List<SessionStatus> sessions) {
+        Set<Part> parts = request.parts();
         Moment now = Moment.now();
         Duration uptime = Duration.ofNanos(now.nanos() - started.nanos());
         Reloader.State state = reloader.state();
@@ -150,7 +150,7 @@ final class Reporter implements Local {
                 attribution.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
                 parts.contains(Part.FLOODS) ? floods.latest(now) : List.of(),
-                question.sites().stream().map(site -> details(site, now)).toList());
+                request.sites().stream().map(site -> details(site, now)).toList());
     }
 
     private SiteDetails details(String siteId, Moment now) {

@@ -6,22 +6,22 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.Defaults;
+import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Room;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.Watcher;
+import dev.pghush.server.admin.AdminClient;
 import dev.pghush.server.admin.AdminServer;
-import dev.pghush.server.api.Traffic;
+import dev.pghush.server.admin.Metrics;
+import dev.pghush.server.admin.RouteFigures;
+import dev.pghush.server.admin.Tails;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
-import dev.pghush.server.fleet.AdminClient;
-import dev.pghush.server.fleet.Tails;
-import dev.pghush.server.metrics.Metrics;
-import dev.pghush.server.metrics.RouteFigures;
+import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ final class Routes {
     private final Metrics metrics;
     private final Function<Books, List<Watcher>> watchers;
     private final long descriptors = Defaults.descriptors() - AdminServer.MAX_SOCKETS;
-    private final Room series = new Room(HeapShares.SERIES);
+    private final ByteQuota series = new ByteQuota(HeapShares.SERIES);
 
     /** An engine with no rules and no sessions. Each route's engine is made from it, so that all share one part of the heap. */
     private final RuleEngine firstEngine;

@@ -1,4 +1,4 @@
-/** The running program: its wiring, its reloads and its shutdown. */
+/** The running program: how it is put together, its reloads, its log and its shutdown. */
 @NullMarked
 package dev.pghush.server.run;
 

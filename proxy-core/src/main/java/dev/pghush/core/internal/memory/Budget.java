@@ -38,7 +38,7 @@ public final class Budget {
         /** The start of a message or of a start-up packet whose rest is still to come. */
         HEAD(6),
         /** What a peer did not take although its socket had promised room. */
-        BROKEN_PROMISE(7);
+        SHORT_WRITE(7);
 
         private final int eighths;
 
@@ -79,7 +79,7 @@ public final class Budget {
     /** How much to read at once, given that the peer may take none of it. */
     public int readSize() {
         long used = used();
-        if (room(Use.BROKEN_PROMISE, used) < TIGHT_READ) {
+        if (room(Use.SHORT_WRITE, used) < TIGHT_READ) {
             return FLOOR;
         }
         return (int) Math.max(TIGHT_READ, Math.min(MAX_READ, room(Use.UNSENT, used) / READS_IN_ROOM));

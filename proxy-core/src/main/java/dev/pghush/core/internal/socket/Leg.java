@@ -52,7 +52,7 @@ public final class Leg {
         THERE
     }
 
-    private final Loop loop;
+    private final IoLoop loop;
     private final Socket socket;
     private Runnable owner = () -> {};
     private @Nullable Tls tls;
@@ -70,7 +70,7 @@ public final class Leg {
     private long written;
 
     /** Takes over a connected socket. */
-    public Leg(Loop loop, Socket socket) {
+    public Leg(IoLoop loop, Socket socket) {
         this.loop = loop;
         this.socket = socket;
         socket.watch(loop.executor(), this::happened);
@@ -326,7 +326,7 @@ public final class Leg {
         recheckDue = true;
         loop.after(RECHECK_NANOS, () -> {
             recheckDue = false;
-            if (input == Input.INCOMPLETE && tls != null && tls.roomy()) {
+            if (input == Input.INCOMPLETE && tls != null && tls.canKeepRecord()) {
                 happened(Socket.READABLE);
             }
             recheckLater();

@@ -36,14 +36,14 @@ public final class Tls {
     /** What a read leads to. */
     enum Next {
         MORE,
-        /** The next read must wait until the socket says that it is readable, or there is {@link #roomy room}. */
+        /** The next read must wait until the socket says that it is readable, or there is {@link #canKeepRecord room}. */
         REST_OF_RECORD,
         CLOSE_NOTIFY,
         END
     }
 
     private final SSLEngine engine;
-    private final Loop loop;
+    private final IoLoop loop;
     private final Consumer<ByteBuf> output;
 
     private @Nullable ByteBuf partial;
@@ -53,7 +53,7 @@ public final class Tls {
 
     private boolean established;
 
-    Tls(SSLEngine engine, Loop loop, Consumer<ByteBuf> output) {
+    Tls(SSLEngine engine, IoLoop loop, Consumer<ByteBuf> output) {
         this.engine = engine;
         this.loop = loop;
         this.output = output;
@@ -108,21 +108,21 @@ public final class Tls {
 
     /** Reads about {@code max} bytes, appends what they decrypt to, and says what comes next. */
     Next read(Socket socket, ByteBuf plain, int max) throws IOException {
-        boolean roomy = roomy();
+        boolean canKeep = canKeepRecord();
         ByteBuf records = loop.encryptedInput.clear();
         if (partial != null) {
             records.writeBytes(partial);
             partial.release();
             partial = null;
         }
-        int wanted = roomy ? max : awaitingRest ? missing(records) : HEADER - records.readableBytes();
+        int wanted = canKeep ? max : awaitingRest ? missing(records) : HEADER - records.readableBytes();
         if (awaitingRest) {
             awaitingRest = false;
             socket.readableAt(1);
         }
         int count = wanted > 0 ? socket.read(records, wanted) : 0;
         // A read that stops at the end of a record leaves nothing to keep, should the leg now have to wait.
-        for (int missing; roomy && count == wanted && (missing = missing(records)) > 0; ) {
+        for (int missing; canKeep && count == wanted && (missing = missing(records)) > 0; ) {
             wanted = missing;
             count = readOn(socket, records, missing);
         }
@@ -133,7 +133,7 @@ public final class Tls {
         } else if (!records.isReadable()) {
             return Next.MORE;
         }
-        awaitingRest = !roomy && records.readableBytes() >= HEADER;
+        awaitingRest = !canKeep && records.readableBytes() >= HEADER;
         if (awaitingRest) {
             socket.readableAt(missing(records));
         }
@@ -142,7 +142,7 @@ public final class Tls {
     }
 
     /** Whether the budget has room for the start of a record. */
-    boolean roomy() {
+    boolean canKeepRecord() {
         return loop.budget().allows(Budget.Use.TLS_RECORD, MAX_RECORD);
     }
 

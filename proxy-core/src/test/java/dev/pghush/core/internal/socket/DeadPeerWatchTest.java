@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 /** Against Linux's own TCP, with one second in place of two minutes. */
 class DeadPeerWatchTest {
     private final EventLoopGroup group = Transport.EPOLL.group(1, "test");
-    private final Loop loop = new Loop(group.next(), new EpollNetwork(Duration.ofSeconds(1)), new Budget(1 << 30));
+    private final IoLoop loop = new IoLoop(group.next(), new EpollNetwork(Duration.ofSeconds(1)), new Budget(1 << 30));
     private final LinuxSocket peer = LinuxSocket.newSocketStream();
     private final CompletableFuture<Void> found = new CompletableFuture<>();
     private Leg leg;

@@ -36,7 +36,7 @@ public final class SiteTable {
         /** How many spare notices have passed: the first ones, and later ones that began with another word. */
         public int notices;
 
-        public int strangers;
+        public int newOpenings;
     }
 
     private final @Nullable Entry[] slots = new Entry

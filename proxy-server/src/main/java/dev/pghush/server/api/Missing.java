@@ -1,4 +1,0 @@
-package dev.pghush.server.api;
-
-/** A replica that is not in an answer, and why. */
-public record Missing(String address, String reason) {}

@@ -1,0 +1,74 @@
+package dev.pghush.server.report;
+
+import dev.pghush.server.config.StartupSettings;
+import java.util.List;
+
+/**
+ * The configuration that a replica applies.
+ *
+ * @param reloadProblems why the latest reload failed; empty if it did not
+ */
+public record InForce(List<Route> routes, List<StartupSettings.Pending> pending, List<String> reloadProblems) {
+    /** What a snapshot has that was not asked for its configuration. */
+    public static final InForce UNASKED = new InForce(List.of(), List.of(), List.of());
+
+    /**
+     * A route.
+     *
+     * @param listen empty if the route was removed and only waits for its sessions to end, as is {@code upstream}
+     * @param upstreamFailure why its latest session found no working server; empty if it found one
+     * @param rulesSetBy where its list of rules stands: a file and a line, a variable, or the default
+     * @param ownRules whether that list is the route's own, and not the top level's
+     * @param ruleCount how many rules it has; {@code rules} may have only the first of them
+     */
+    public record Route(
+            String name,
+            String listen,
+            String upstream,
+            String upstreamFailure,
+            String mode,
+            String modeSetBy,
+            String rulesSetBy,
+            boolean ownRules,
+            int sessions,
+            Traffic traffic,
+            int ruleCount,
+            List<Rule> rules,
+            List<Mute> mutes) {
+        Route withFirstRules(int most) {
+            return new Route(
+                    name,
+                    listen,
+                    upstream,
+                    upstreamFailure,
+                    mode,
+                    modeSetBy,
+                    rulesSetBy,
+                    ownRules,
+                    sessions,
+                    traffic,
+                    ruleCount,
+                    rules.stream().limit(most).toList(),
+                    mutes.stream().limit(most).toList());
+        }
+    }
+
+    /** A rule and its counts. {@code mode} is the rule's own, which a route that observes overrides. */
+    public record Rule(
+            String name,
+            String match,
+            String action,
+            String mode,
+            long matched,
+            long suppressedBytes,
+            long suppressibleBytes) {}
+
+    /** A mute. */
+    public record Mute(String name, String match, String level) {}
+
+    InForce withFirstRules(int most) {
+        int each = Math.max(1, most / Math.max(1, routes.size()));
+        return new InForce(
+                routes.stream().map(route -> route.withFirstRules(each)).toList(), pending, reloadProblems);
+    }
+}

@@ -1,0 +1,28 @@
+package dev.pghush.server.report;
+
+import dev.pghush.rules.internal.mute.SampleSums;
+import java.util.Map;
+
+/**
+ * One running process.
+ *
+ * @param id differs from that of every other process, an earlier one at the same address too
+ * @param name its host and admin port
+ * @param started when it began to count
+ * @param mode {@code observe} if all its routes only observe, and else {@code enforce}
+ * @param muteSamples by the name of each mute that is sampled
+ */
+public record Replica(
+        String id,
+        String name,
+        String version,
+        String started,
+        long uptimeMillis,
+        String mode,
+        boolean attribution,
+        double costPerGb,
+        boolean draining,
+        int sessionsOpen,
+        int sessionsLimit,
+        Traffic traffic,
+        Map<String, SampleSums> muteSamples) {}

@@ -1,0 +1,49 @@
+package dev.pghush.server.report;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * All that one replica knows at one moment. A part that was not asked for is empty. A later release may add members, but
+ * must give one a new name if it changes its meaning.
+ *
+ * @param tallies the largest first
+ * @param unlistedBytes the most that a tally which is not among them can have
+ * @param details of the sites that were asked for
+ */
+public record Snapshot(
+        Replica replica,
+        InForce inForce,
+        List<Tally> tallies,
+        long unlistedBytes,
+        List<Session> sessions,
+        List<Flood> floods,
+        List<SiteDetails> details) {
+    /** What can be asked for. */
+    public enum Part {
+        CONFIGURATION,
+        OFFENDERS,
+        SESSIONS,
+        FLOODS
+    }
+
+    /** The snapshot with only what is asked, and with the first so many rows of each part. */
+    public Snapshot only(SnapshotRequest request, int rows) {
+        Set<Part> parts = request.parts();
+        return new Snapshot(
+                replica,
+                parts.contains(Part.CONFIGURATION) ? inForce.withFirstRules(rows) : InForce.UNASKED,
+                first(tallies, parts.contains(Part.OFFENDERS) ? rows : 0),
+                unlistedBytes
+                        + (tallies.size() > rows ? tallies.get(rows).counts().bytes() : 0),
+                first(sessions, parts.contains(Part.SESSIONS) ? rows : 0),
+                first(floods, parts.contains(Part.FLOODS) ? rows : 0),
+                details.stream()
+                        .filter(each -> request.sites().contains(each.siteId()))
+                        .toList());
+    }
+
+    private static <T> List<T> first(List<T> all, int most) {
+        return all.subList(0, Math.min(all.size(), most));
+    }
+}
