@@ -5,7 +5,7 @@
 
   <groupId>dev.pghush</groupId>
   <artifactId>pghush</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <description>A PostgreSQL proxy that cuts, counts and attributes notice floods.</description>
 

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.pghush</groupId>
     <artifactId>pghush</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>proxy-lab</artifactId>
   <description>Never shipped: the PostgreSQL fixture, the demo, the benchmarks, the soak and the end-to-end tests.</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.pghush</groupId>
     <artifactId>pghush</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>proxy-server</artifactId>
   <description>The program: command line, configuration, admin HTTP, metrics and wiring.</description>

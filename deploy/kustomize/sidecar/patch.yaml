@@ -7,7 +7,7 @@ spec:
     spec:
       initContainers:
         - name: pghush
-          image: pghush:0.2.0
+          image: pghush:0.3.0
           # A native sidecar starts before the pod's other containers and stops after them.
           restartPolicy: Always
           args: [run, --config, /etc/pghush/pghush.conf, --admin, "0.0.0.0:9432"]
