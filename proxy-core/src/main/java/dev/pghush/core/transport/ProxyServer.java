@@ -4,6 +4,8 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.internal.transport.ProxyRuntime;
+import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.tls.KeyFiles;
@@ -41,8 +43,19 @@ public final class ProxyServer implements AutoCloseable {
                 false);
         runtime.limit(settings.connections(), settings.descriptors());
         try {
-            runtime.serve(List.of(new ProxyRuntime.Plan(
-                    SessionIdentity.DEFAULT_ROUTE, settings.wiring(), policy, books, connectNanos)));
+            runtime.serve(List.of(new Route.Settings(
+                    SessionIdentity.DEFAULT_ROUTE,
+                    settings.listen(),
+                    settings.listenerTls(),
+                    settings.loadBalancers(),
+                    settings.passwordless(),
+                    settings.upstream(),
+                    settings.upstreamTls(),
+                    settings.connectTimeout(),
+                    settings.handshakeTimeout(),
+                    policy,
+                    books,
+                    connectNanos)));
         } catch (IOException e) {
             runtime.close();
             throw e;
@@ -66,7 +79,7 @@ public final class ProxyServer implements AutoCloseable {
 
     /** Whose the authenticated sessions are. */
     public List<SessionIdentity> identities() {
-        return runtime.relays().flatMap(relay -> relay.identity().stream()).toList();
+        return runtime.identities();
     }
 
     /** How many sessions there may be: the configured limit, or fewer for want of file descriptors or memory. */

@@ -36,16 +36,4 @@ public record ProxySettings(
         int inspectBytes,
         int labelSets,
         Transport transport,
-        int threads) {
-    ProxyRuntime.Wiring wiring() {
-        return new ProxyRuntime.Wiring(
-                listen,
-                listenerTls,
-                loadBalancers,
-                passwordless,
-                upstream,
-                upstreamTls,
-                connectTimeout,
-                handshakeTimeout);
-    }
-}
+        int threads) {}

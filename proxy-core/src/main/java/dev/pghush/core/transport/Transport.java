@@ -1,6 +1,6 @@
 package dev.pghush.core.transport;
 
-import dev.pghush.core.internal.socket.Network;
+import dev.pghush.core.internal.socket.Binding;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -77,15 +77,6 @@ public enum Transport {
                                         ? unix
                                         : new DomainSocketAddress(unix.getPath().toString()))
                         : bind(bootstrap, this::tcpListener, local));
-    }
-
-    /** The relay has sockets of its own for epoll and NIO. Where there is kqueue, the JDK's selector uses it. */
-    Transport forRelay() {
-        return this == KQUEUE ? NIO : this;
-    }
-
-    Network network() {
-        return this == EPOLL ? Network.epoll() : Network.nio();
     }
 
     private ServerChannel tcpListener() {

@@ -1,7 +1,4 @@
-/**
- * A connection's life: accepting, the handshakes, connecting, relaying and ending. A {@code ProxyRuntime} has routes, a
- * {@code Route} has connections, and a connection that has become a session has a {@code Relay}.
- */
+/** Runs a proxy inside another program: {@link dev.pghush.core.transport.ProxyServer}, and what it is made from. */
 @NullMarked
 package dev.pghush.core.transport;
 

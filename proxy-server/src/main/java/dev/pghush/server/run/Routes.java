@@ -8,8 +8,9 @@ import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.transport.ProxyRuntime;
+import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.session.CloseReason;
-import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.RuleSet;
@@ -25,9 +26,7 @@ import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -86,35 +85,38 @@ final class Routes {
      * @throws IOException with a sentence, if an address cannot be had; nothing has changed then
      */
     synchronized void apply(LiveSettings settings, Secrets secrets) throws IOException {
-        Map<ServedRoute, ServedRoute.Change> changes = new LinkedHashMap<>();
+        List<ServedRoute> next = new ArrayList<>();
+        List<ServedRoute> moved = new ArrayList<>();
+        List<Route.Settings> prepared = new ArrayList<>();
         for (RouteSettings wanted : settings.routes()) {
             ServedRoute route = all.stream()
                     .filter(each -> each.name.equals(wanted.name()))
                     .findFirst()
                     .orElseGet(() -> create(wanted));
-            changes.put(route, route.change(wanted, secrets, settings.handshakeTimeout(), metrics));
+            next.add(route);
+            prepared.add(route.prepare(wanted, secrets, settings.handshakeTimeout(), metrics));
+            if (route.moves(wanted)) {
+                moved.add(route);
+            }
         }
         boolean starting = all.isEmpty();
         if (starting) {
             limit(settings);
         }
         try {
-            runtime.serve(changes.values().stream().map(change -> change.plan).toList());
+            runtime.serve(prepared);
         } catch (IOException e) {
-            changes.keySet().stream().filter(route -> !all.contains(route)).forEach(ServedRoute::release);
+            next.stream().filter(route -> !all.contains(route)).forEach(ServedRoute::release);
             throw e;
         }
         limit(settings);
-        List<ServedRoute> moved = new ArrayList<>();
-        changes.forEach((route, change) -> {
-            if (change.commit(settings.routed())) {
-                moved.add(route);
-            }
-        });
+        for (int i = 0; i < next.size(); i++) {
+            next.get(i).commit(settings.routes().get(i), prepared.get(i), settings.routed());
+        }
         List<ServedRoute> removed =
-                all.stream().filter(route -> !changes.containsKey(route)).toList();
-        all = Stream.concat(changes.keySet().stream(), removed.stream()).toList();
-        metrics.timeConnects(changes.keySet().stream().map(ServedRoute::label).collect(toSet()));
+                all.stream().filter(route -> !next.contains(route)).toList();
+        all = Stream.concat(next.stream(), removed.stream()).toList();
+        metrics.timeConnects(next.stream().map(ServedRoute::label).collect(toSet()));
         if (!starting) {
             moved.forEach(this::announce);
         }

@@ -3,58 +3,22 @@ package dev.pghush.server.run;
 import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
-import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.rules.RuleEngine;
 import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.RouteSettings;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A route by its name, with what outlasts each change of its settings: its books and its rules' state. */
 final class ServedRoute {
-    /** All that new connections depend on. While it stays the same, the runtime keeps the route as it is. */
-    private record Inputs(
-            RouteSettings.Listen listen,
-            RouteSettings.Upstream upstream,
-            @Nullable List<Cidr> passwordless,
-            @Nullable ListenerTls listenerTls,
-            @Nullable UpstreamTls upstreamTls,
-            Duration handshakeTimeout) {}
-
-    /** A change that is ready to be put in force. */
-    final class Change {
-        final ProxyRuntime.Plan plan;
-        private final RouteSettings newSettings;
-        private final Inputs inputs;
-
-        private Change(RouteSettings newSettings, Inputs inputs, ProxyRuntime.Plan plan) {
-            this.newSettings = newSettings;
-            this.inputs = inputs;
-            this.plan = plan;
-        }
-
-        /** Applies the rules, now that the runtime has the plan. It returns whether the addresses or their TLS changed. */
-        @SuppressWarnings("ReferenceEquality") // Each reading of the file makes new rules.
-        boolean commit(boolean labelled) {
-            Change before = latest;
-            if (engine.rules() != newSettings.rules()) {
-                engine.load(newSettings.rules());
-            }
-            label = labelled ? name : "";
-            latest = this;
-            return before == null
-                    || !before.inputs.listen.equals(inputs.listen)
-                    || !before.inputs.upstream.equals(inputs.upstream);
-        }
-    }
-
     final String name;
     final Books books;
     final RuleEngine engine;
@@ -62,8 +26,11 @@ final class ServedRoute {
     /** The value of the metrics' label {@code route}, or empty for no such label. */
     private volatile String label = "";
 
-    /** Null until the route is in force, and again once it is removed. */
-    private volatile @Nullable Change latest;
+    /** What the file says. It is null until the route is in force, and again once it is removed. */
+    private volatile @Nullable RouteSettings settings;
+
+    /** What the runtime was given for those settings. */
+    private volatile Route.@Nullable Settings running;
 
     ServedRoute(String name, Books books, RuleEngine engine) {
         this.name = name;
@@ -71,40 +38,63 @@ final class ServedRoute {
         this.engine = engine;
     }
 
-    Change change(RouteSettings route, Secrets secrets, Duration handshakeTimeout, Metrics metrics) {
-        Inputs inputs = new Inputs(
-                route.listen(),
-                route.upstream(),
-                route.passwordless(),
-                secrets.listener(route),
-                secrets.upstream(route),
-                handshakeTimeout);
-        Change before = latest;
-        if (before != null && before.inputs.equals(inputs)) {
-            return new Change(route, inputs, before.plan);
+    /** What the runtime needs for these settings. It is the same as before, unless new connections would differ. */
+    Route.Settings prepare(RouteSettings wanted, Secrets secrets, Duration handshakeTimeout, Metrics metrics) {
+        ListenerTls toClients = secrets.listener(wanted);
+        UpstreamTls toServer = secrets.upstream(wanted);
+        RouteSettings before = settings;
+        Route.Settings present = running;
+        if (before != null
+                && present != null
+                && !moves(wanted)
+                && Objects.equals(before.passwordless(), wanted.passwordless())
+                && Objects.equals(present.listenerTls().get(), toClients)
+                && Objects.equals(present.upstreamTls().get(), toServer)
+                && present.handshakeTimeout().equals(handshakeTimeout)) {
+            return present;
         }
-        ProxyRuntime.Wiring wiring = new ProxyRuntime.Wiring(
-                route.listen().address(),
-                inputs::listenerTls,
-                Cidr.anyOf(route.listen().loadBalancers()),
-                route.passwordlessClients(),
-                route.upstream().address(),
-                inputs::upstreamTls,
-                route.upstream().connectTimeout(),
-                handshakeTimeout);
-        return new Change(
-                route,
-                inputs,
-                new ProxyRuntime.Plan(name, wiring, engine, books, nanos -> metrics.connected(label, nanos)));
+        return new Route.Settings(
+                name,
+                wanted.listen().address(),
+                () -> toClients,
+                Cidr.anyOf(wanted.listen().loadBalancers()),
+                wanted.passwordlessClients(),
+                wanted.upstream().address(),
+                () -> toServer,
+                wanted.upstream().connectTimeout(),
+                handshakeTimeout,
+                engine,
+                books,
+                nanos -> metrics.connected(label, nanos));
+    }
+
+    /** Whether these settings change where it listens or leads, or the TLS there. */
+    boolean moves(RouteSettings wanted) {
+        RouteSettings before = settings;
+        return before == null
+                || !before.listen().equals(wanted.listen())
+                || !before.upstream().equals(wanted.upstream());
+    }
+
+    /** Applies the rules, now that the runtime serves what was prepared. */
+    @SuppressWarnings("ReferenceEquality") // Each reading of the file makes new rules.
+    void commit(RouteSettings wanted, Route.Settings prepared, boolean labelled) {
+        if (engine.rules() != wanted.rules()) {
+            engine.load(wanted.rules());
+        }
+        label = labelled ? name : "";
+        settings = wanted;
+        running = prepared;
     }
 
     /** Its settings, unless it was removed and only waits for its sessions to end. */
     Optional<RouteSettings> settings() {
-        return Optional.ofNullable(latest).map(change -> change.newSettings);
+        return Optional.ofNullable(settings);
     }
 
     void remove() {
-        latest = null;
+        settings = null;
+        running = null;
     }
 
     /** Gives its memory back. */
@@ -125,13 +115,13 @@ final class ServedRoute {
     /** When each of its certificates expires, in seconds since 1970, by its side. */
     @SuppressWarnings("JavaUtilDate") // That is what a certificate gives.
     Map<String, Long> expiries() {
-        Optional<Inputs> inputs = Optional.ofNullable(latest).map(change -> change.inputs);
+        Optional<Route.Settings> present = Optional.ofNullable(running);
         Map<String, Long> expiries = new TreeMap<>();
         Map.of(
                         "listen",
-                        inputs.map(Inputs::listenerTls).map(ListenerTls::certificate),
+                        present.map(route -> route.listenerTls().get()).map(ListenerTls::certificate),
                         "upstream",
-                        inputs.map(Inputs::upstreamTls).map(UpstreamTls::certificate))
+                        present.map(route -> route.upstreamTls().get()).map(UpstreamTls::certificate))
                 .forEach((side, certificate) -> certificate.ifPresent(
                         own -> expiries.put(side, own.getNotAfter().getTime() / 1000)));
         return expiries;

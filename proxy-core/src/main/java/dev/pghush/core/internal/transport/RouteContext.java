@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.internal.socket.IoLoop;
@@ -12,15 +12,15 @@ import java.util.stream.Stream;
  * @param connections those that are open; any thread may read it
  */
 record RouteContext(
-        Route whole,
+        Route route,
         IoLoop loop,
         Admission admission,
         Upstream upstream,
         Ledger ledger,
         SessionContext sessions,
         Set<ClientConnection> connections) {
-    ProxyRuntime.Wiring settings() {
-        return whole.plan().settings();
+    Route.Settings settings() {
+        return route.settings();
     }
 
     Stream<Relay> relays() {

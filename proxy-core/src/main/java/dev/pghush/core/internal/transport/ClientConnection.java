@@ -1,10 +1,11 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.internal.socket.Tls;
@@ -41,7 +42,7 @@ final class ClientConnection {
 
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
 
-    private final RouteContext route;
+    private final RouteContext context;
     private final Leg leg;
     private InetAddress address;
     private volatile Stage stage;
@@ -49,24 +50,24 @@ final class ClientConnection {
     private @Nullable Weight sessionWeight;
     private @Nullable CloseReason reason;
 
-    private ClientConnection(RouteContext route, Socket socket) {
-        this.route = route;
+    private ClientConnection(RouteContext context, Socket socket) {
+        this.context = context;
         InetAddress peer = socket.peer();
-        leg = new Leg(route.loop(), socket);
+        leg = new Leg(context.loop(), socket);
         address = requireNonNullElse(peer, InetAddress.getLoopbackAddress());
         // libpq never uses TLS on a Unix socket.
         ClientHandshake handshake = new ClientHandshake(
-                this, route, peer != null ? route.settings().listenerTls().get() : null);
+                this, context, peer != null ? context.settings().listenerTls().get() : null);
         stage = handshake;
-        route.connections().add(this);
-        mustLogInWithin(route.settings().handshakeTimeout());
+        context.connections().add(this);
+        mustLogInWithin(context.settings().handshakeTimeout());
         grow(Weight.CONNECTION);
         handshake.begin();
     }
 
     /** Takes charge of an accepted socket, on the context's loop. */
-    static ClientConnection begin(RouteContext route, Socket socket) {
-        return new ClientConnection(route, socket);
+    static ClientConnection begin(RouteContext context, Socket socket) {
+        return new ClientConnection(context, socket);
     }
 
     Leg leg() {
@@ -90,11 +91,11 @@ final class ClientConnection {
     void grow(Weight more) {
         if (sessionWeight != null) {
             sessionWeight = sessionWeight.plus(more);
-            route.admission().sessionGrew(more);
+            context.admission().sessionGrew(more);
             return;
         }
-        for (ClientConnection displaced : route.admission().handshake(this, more)) {
-            displaced.route.loop().executor().execute(displaced::giveWay);
+        for (ClientConnection displaced : context.admission().handshake(this, more)) {
+            displaced.context.loop().executor().execute(displaced::giveWay);
         }
     }
 
@@ -104,21 +105,21 @@ final class ClientConnection {
      * @throws Refusal if there is no room for one
      */
     Relay beginSession(StartupMessage startup) {
-        if (route.whole().removed()) {
+        if (context.route().removed()) {
             throw new Refusal(
                     CloseReason.SHUTDOWN,
                     SqlState.CANNOT_CONNECT_NOW,
                     "the proxy no longer has a route at this address");
         }
         Tls tls = leg.tls();
-        Weight weight = route.whole()
+        Weight weight = context.route()
                 .sessionWeight(tls != null)
                 .plus(tls == null ? Weight.NONE : tls.extraWeight())
                 .plus(new Weight(startup.encode().readableBytes(), 0));
-        route.admission().beginSession(this, weight);
+        context.admission().beginSession(this, weight);
         sessionWeight = weight;
-        route.whole().sessions.incrementAndGet();
-        Relay relay = new Relay(this, route, startup);
+        context.route().sessions.incrementAndGet();
+        Relay relay = new Relay(this, context, startup);
         stage = relay;
         return relay;
     }
@@ -194,30 +195,30 @@ final class ClientConnection {
 
     /** Closes the socket at once, and gives up the connection's place. */
     void close() {
-        if (!route.connections().remove(this)) {
+        if (!context.connections().remove(this)) {
             return;
         }
         cancelDeadline();
         leg.close();
         // A port check or a cancel request is no session, and ends for no reason worth counting.
         if (sessionWeight != null || reason != null) {
-            route.ledger()
+            context.ledger()
                     .count(
                             Measure.SESSIONS_CLOSED,
                             requireNonNullElse(reason, CloseReason.CLIENT).label())
                     .add(1, 0);
         }
         if (sessionWeight != null) {
-            route.whole().sessions.decrementAndGet();
-            route.admission().endSession(sessionWeight);
+            context.route().sessions.decrementAndGet();
+            context.admission().endSession(sessionWeight);
         } else {
-            route.admission().endHandshake(this);
+            context.admission().endHandshake(this);
         }
-        route.whole().connections.decrementAndGet();
+        context.route().connections.decrementAndGet();
     }
 
     private void mustLogInWithin(Duration time) {
-        loginDeadline = route.loop()
+        loginDeadline = context.loop()
                 .after(
                         time.toNanos(),
                         () -> stage.timeOut(new Refusal(
@@ -230,7 +231,7 @@ final class ClientConnection {
     }
 
     private void giveWay() {
-        if (sessionWeight == null && route.connections().contains(this)) {
+        if (sessionWeight == null && context.connections().contains(this)) {
             failed(Admission.tooMany("it was the oldest of too many unfinished handshakes"), "client");
             abandon();
         }

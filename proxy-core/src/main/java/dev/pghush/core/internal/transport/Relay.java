@@ -1,13 +1,23 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
-import static dev.pghush.core.transport.ReadCycle.exhausted;
+import static dev.pghush.core.internal.transport.ReadCycle.exhausted;
 
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Tls;
+import dev.pghush.core.internal.transport.RelayState.Cancelling;
+import dev.pghush.core.internal.transport.RelayState.ClientGone;
+import dev.pghush.core.internal.transport.RelayState.Closed;
+import dev.pghush.core.internal.transport.RelayState.Closing;
+import dev.pghush.core.internal.transport.RelayState.Connecting;
+import dev.pghush.core.internal.transport.RelayState.HalfClosed;
+import dev.pghush.core.internal.transport.RelayState.Joined;
+import dev.pghush.core.internal.transport.RelayState.Relaying;
+import dev.pghush.core.internal.transport.RelayState.ServerGone;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
@@ -17,15 +27,6 @@ import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Legs;
 import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.session.Refusal;
-import dev.pghush.core.transport.RelayState.Cancelling;
-import dev.pghush.core.transport.RelayState.ClientGone;
-import dev.pghush.core.transport.RelayState.Closed;
-import dev.pghush.core.transport.RelayState.Closing;
-import dev.pghush.core.transport.RelayState.Connecting;
-import dev.pghush.core.transport.RelayState.HalfClosed;
-import dev.pghush.core.transport.RelayState.Joined;
-import dev.pghush.core.transport.RelayState.Relaying;
-import dev.pghush.core.transport.RelayState.ServerGone;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
@@ -51,36 +52,36 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
 
     private final ClientConnection connection;
-    private final RouteContext route;
+    private final RouteContext context;
     private final IoLoop loop;
     private final Leg client;
     private final ProxySession session;
     private RelayState state = new Closed();
 
-    Relay(ClientConnection connection, RouteContext route, StartupMessage startup) {
+    Relay(ClientConnection connection, RouteContext context, StartupMessage startup) {
         this.connection = connection;
-        this.route = route;
-        loop = route.loop();
+        this.context = context;
+        loop = context.loop();
         client = connection.leg();
         InetAddress address = connection.address();
         session = new ProxySession(
-                route.sessions(),
+                context.sessions(),
                 startup,
                 address,
-                route.settings().passwordless().test(address),
+                context.settings().passwordless().test(address),
                 this);
     }
 
     void start() {
-        Connector connector = new Connector(route.upstream(), loop, session);
+        Connector connector = new Connector(context.upstream(), loop, session);
         Future<Connector.Reached> attempt = connector.result();
         state = new Connecting(attempt);
         attempt.addListener(done -> {
             if (done.isSuccess()) {
                 join(attempt.getNow());
             } else if (!done.isCancelled()) {
-                route.ledger().count(Measure.UPSTREAM_FAILURES).add(1, 0);
-                finish(connection.failed(route.upstream().unreachable(done.cause()), "upstream"));
+                context.ledger().count(Measure.UPSTREAM_FAILURES).add(1, 0);
+                finish(connection.failed(context.upstream().unreachable(done.cause()), "upstream"));
             }
         });
         client.handTo(this::wake);
@@ -118,7 +119,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
             client.widen();
             enter(new Cancelling(
                     cycle,
-                    new RepeatedCancel(route.upstream(), loop, cycle.upstreamAddress(), session),
+                    new RepeatedCancel(context.upstream(), loop, cycle.upstreamAddress(), session),
                     Deadline.after(loop, CANCEL_TIME, this::giveUpCancelling)));
             wake();
         }
@@ -211,10 +212,10 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
                                 : own.showsCertificateOf(upstream) ? Legs.BINDABLE : Legs.OTHER_CERTIFICATE);
         if (upstream != null) {
             connection.grow(upstream.extraWeight());
-        } else if (own != null && !route.settings().upstream().local()) {
+        } else if (own != null && !context.settings().upstream().local()) {
             LOG.warn(
                     "A client's TLS ends at the proxy: the leg to {} is clear text. Set upstream.tls.mode = require to forbid that.",
-                    route.settings().upstream());
+                    context.settings().upstream());
         }
         Runnable wake = this::wake;
         server.leg().handTo(wake);
@@ -234,7 +235,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
             connection.ends(CloseReason.CLIENT);
             session.clientEnded(loop.now());
             halfClose(cycle, null);
-        } else if (route.admission().draining() && session.atRest()) {
+        } else if (context.admission().draining() && session.atRest()) {
             // If the session only seems to be at rest, its answers still come first.
             connection.ends(CloseReason.SHUTDOWN);
             session.sayGoodbye();

@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static dev.pghush.core.session.Frames.COMPLETE;
 import static dev.pghush.core.session.Frames.ERROR;
@@ -16,10 +16,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Weight;
 import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.internal.transport.FakeLoop.Session;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.transport.FakeLoop.Session;
 import io.netty.buffer.Unpooled;
 import java.time.Duration;
 import java.util.ArrayList;

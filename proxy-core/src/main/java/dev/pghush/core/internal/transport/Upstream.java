@@ -1,10 +1,11 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toMap;
 
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.protocol.SqlState;
@@ -12,6 +13,7 @@ import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Refusal;
 import dev.pghush.core.tls.UpstreamTls;
+import dev.pghush.core.transport.Address;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
@@ -32,7 +34,6 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -52,8 +53,7 @@ final class Upstream {
     private static final long FORMER_NANOS = HOURS.toNanos(1);
     private static final int MAX_FORMER = 3;
 
-    private final ProxyRuntime.Wiring settings;
-    private final LongConsumer connectNanos;
+    private final Route.Settings settings;
 
     /** The system's resolver blocks, so each upstream has a thread for it, which ends when it is idle. */
     private final Executor resolver =
@@ -68,20 +68,18 @@ final class Upstream {
     /** Why the latest connection that should have had TLS has none, or empty. */
     private final AtomicReference<String> whyInClear = new AtomicReference<>("");
 
-    Upstream(ProxyRuntime.Wiring settings, LongConsumer connectNanos) {
+    Upstream(Route.Settings settings) {
         this.settings = settings;
-
-        this.connectNanos = connectNanos;
     }
 
-    ProxyRuntime.Wiring settings() {
+    Route.Settings settings() {
         return settings;
     }
 
     /** Takes over from the upstream of the route's version before. */
     void follow(Upstream before) {
         Map<Upstream, Long> left = new HashMap<>(before.former);
-        left.put(new Upstream(before.settings, connectNanos), System.nanoTime());
+        left.put(new Upstream(before.settings), System.nanoTime());
         former = left.entrySet().stream()
                 .filter(each -> !sameServer(each.getKey()))
                 .sorted(Map.Entry.<Upstream, Long>comparingByValue().reversed())
@@ -187,7 +185,7 @@ final class Upstream {
 
     /** Notes that a session has got its connection, in so many nanoseconds. */
     void connected(long nanos) {
-        connectNanos.accept(nanos);
+        settings.connectNanos().accept(nanos);
         if (!failure().isEmpty() && !failure.getAndSet("").isEmpty()) {
             LOG.info("The upstream {} answers again.", settings.upstream());
         }

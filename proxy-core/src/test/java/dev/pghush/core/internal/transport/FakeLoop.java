@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static dev.pghush.core.session.Frames.AUTHENTICATED;
 import static dev.pghush.core.session.Frames.READY;
@@ -19,6 +19,7 @@ import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.core.transport.Address;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.util.concurrent.MockTicker;
 import io.netty.util.concurrent.Ticker;
@@ -59,7 +60,8 @@ final class FakeLoop implements Network, AutoCloseable {
 
     FakeLoop() {
         Address address = new Address.Tcp("127.0.0.1", 5432);
-        ProxyRuntime.Wiring settings = new ProxyRuntime.Wiring(
+        Route.Settings settings = new Route.Settings(
+                "test",
                 address,
                 () -> null,
                 client -> false,
@@ -67,10 +69,11 @@ final class FakeLoop implements Network, AutoCloseable {
                 address,
                 () -> null,
                 Duration.ofSeconds(5),
-                Duration.ofSeconds(60));
-        ProxyRuntime.Plan plan = new ProxyRuntime.Plan(
-                "test", settings, view -> (notice, now) -> policy.judge(notice, now), new Books(), nanos -> {});
-        route = new Route(plan, new Upstream(settings, nanos -> {}), admission, List::of)
+                Duration.ofSeconds(60),
+                view -> (notice, now) -> policy.judge(notice, now),
+                new Books(),
+                nanos -> {});
+        route = new Route(settings, new Upstream(settings), admission, List::of)
                 .join(loop, new NoticeView(), new LabelSets(10), 64 * 1024);
     }
 

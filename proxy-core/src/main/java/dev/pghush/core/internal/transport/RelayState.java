@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.session.Refusal;
 import io.netty.util.concurrent.Future;

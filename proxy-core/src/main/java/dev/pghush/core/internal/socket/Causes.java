@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.socket;
 
 import java.io.FileNotFoundException;
 import java.net.UnknownHostException;
@@ -6,13 +6,14 @@ import java.nio.channels.ClosedChannelException;
 import java.util.regex.Pattern;
 
 /** Puts an exception's cause into a few words. */
-final class Causes {
+public final class Causes {
     /** The system call and error number that Netty's native code puts before the reason, and the address after it. */
     private static final Pattern NOISE = Pattern.compile("^\\w+\\(\\.\\.\\) failed[^:]*: |: [^ ]*/[^ ]+$");
 
     private Causes() {}
 
-    static String describe(Throwable problem) {
+    /** The innermost cause, as a user can read it. */
+    public static String describe(Throwable problem) {
         Throwable cause = problem;
         while (cause.getCause() != null) {
             cause = cause.getCause();

@@ -1,5 +1,6 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.socket;
 
+import dev.pghush.core.transport.Address;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -15,9 +16,9 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 
 /** What is done around binding an address, whatever kind of listener gets it. */
-final class Binding {
+public final class Binding {
     /** Makes a listener. */
-    interface Binder<T> {
+    public interface Binder<T> {
         T bind(SocketAddress address) throws IOException;
     }
 
@@ -29,7 +30,7 @@ final class Binding {
      * @param shared whether to take a Unix socket's path from a process that still serves it
      * @throws IOException with a sentence that gives the cause
      */
-    static <T> T bind(Address address, boolean shared, Binder<T> binder) throws IOException {
+    public static <T> T bind(Address address, boolean shared, Binder<T> binder) throws IOException {
         try {
             if (address instanceof Address.Tcp tcp) {
                 return binder.bind(new InetSocketAddress(InetAddress.getByName(tcp.host()), tcp.port()));
@@ -65,7 +66,7 @@ final class Binding {
     }
 
     /** Whether a process listens on the Unix socket at a path. */
-    static boolean served(Path path) throws IOException {
+    public static boolean served(Path path) throws IOException {
         if (!Files.exists(path)) {
             return false;
         }

@@ -1,10 +1,12 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.tls.UpstreamTls;
+import dev.pghush.core.transport.Address;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.util.concurrent.Promise;

@@ -1,5 +1,6 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.protocol.StartupPacket;
@@ -33,7 +34,7 @@ final class Cancellation {
     }
 
     void sendTo(List<SocketAddress> addresses) {
-        ProxyRuntime.Wiring settings = upstream.settings();
+        Route.Settings settings = upstream.settings();
         unfinished = addresses.size();
         for (SocketAddress address : addresses) {
             Future<Leg> dial =

@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static dev.pghush.core.session.Frames.AUTHENTICATED;
 import static dev.pghush.core.session.Frames.COMPLETE;
@@ -15,9 +15,9 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pghush.core.internal.transport.FakeLoop.Session;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.transport.FakeLoop.Session;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;

@@ -1,11 +1,14 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.socket.Binding;
+import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Listener;
 import dev.pghush.core.internal.socket.Socket;
+import dev.pghush.core.transport.Address;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.Promise;
 import java.io.IOException;
@@ -22,8 +25,8 @@ import org.slf4j.LoggerFactory;
  * A listening address, and the route that it leads to now. It outlives the versions of its route, so that no connection
  * is refused while a route changes.
  */
-final class Entrance {
-    private static final Logger LOG = LoggerFactory.getLogger(Entrance.class);
+final class Acceptor {
+    private static final Logger LOG = LoggerFactory.getLogger(Acceptor.class);
 
     /** More than this in one turn would keep the loop's sessions waiting. */
     private static final int ACCEPTS_IN_TURN = 4;
@@ -42,7 +45,7 @@ final class Entrance {
     /** Which file its Unix socket is. A successor may have put its own at the same path. */
     private @Nullable Object socketFile;
 
-    Entrance(IoLoop loop, Address wanted, boolean shared) {
+    Acceptor(IoLoop loop, Address wanted, boolean shared) {
         this.loop = loop;
         this.wanted = this.address = wanted;
         this.shared = shared;
@@ -61,11 +64,12 @@ final class Entrance {
         return requireNonNull(present);
     }
 
-    /** Whether a route with this plan listens here. */
-    boolean suits(ProxyRuntime.Plan plan) {
-        Address asked = plan.settings().listen();
+    /** Whether a route with these settings listens here. */
+    boolean suits(Route.Settings settings) {
+        Address asked = settings.listen();
         return (asked instanceof Address.Tcp tcp && tcp.port() == 0)
-                ? asked.equals(wanted) && plan.name().equals(route().plan().name())
+                ? asked.equals(wanted)
+                        && settings.name().equals(route().settings().name())
                 : asked.equals(address);
     }
 

@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.ProxyHeader;
@@ -27,7 +27,7 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
     private static final byte TLS_RECORD = 0x16;
 
     private final ClientConnection connection;
-    private final RouteContext route;
+    private final RouteContext context;
     private final @Nullable ListenerTls tls;
     private final Set<StartupPacket.Encryption> asked = EnumSet.noneOf(StartupPacket.Encryption.class);
     private boolean proxyHeaderDue;
@@ -35,12 +35,12 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
     /** Stops what is under way once the packets are read: a cancel request, or the close. */
     private Runnable stop = () -> {};
 
-    ClientHandshake(ClientConnection connection, RouteContext route, @Nullable ListenerTls tls) {
-        super(connection.leg(), route.loop().budget());
+    ClientHandshake(ClientConnection connection, RouteContext context, @Nullable ListenerTls tls) {
+        super(connection.leg(), context.loop().budget());
         this.connection = connection;
-        this.route = route;
+        this.context = context;
         this.tls = tls;
-        proxyHeaderDue = route.settings().loadBalancers().test(connection.address());
+        proxyHeaderDue = context.settings().loadBalancers().test(connection.address());
     }
 
     @Override
@@ -48,7 +48,7 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
         if (!in.isReadable()) {
             return;
         }
-        if (in.readableBytes() > Budget.FLOOR && !route.loop().budget().allows(Budget.Use.HEAD, in.readableBytes())) {
+        if (in.readableBytes() > Budget.FLOOR && !context.loop().budget().allows(Budget.Use.HEAD, in.readableBytes())) {
             throw Admission.tooMany("the proxy has no memory for so long a start-up packet just now (limits.memory)");
         }
         byte first = in.getByte(in.readerIndex());
@@ -169,11 +169,11 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
 
     /** Clients take the close to mean that the cancel has landed, so it waits for the server's. */
     private void cancel(StartupPacket.Cancel request) {
-        route.ledger().count(Measure.CANCELS).add(1, 0);
+        context.ledger().count(Measure.CANCELS).add(1, 0);
         // The request is sent even if the canceller leaves.
         leg.handTo(leg::settle);
         leg.settle();
-        Future<Void> landed = route.whole().cancel(route.loop(), request);
+        Future<Void> landed = context.route().cancel(context.loop(), request);
         stop = () -> landed.cancel(false);
         landed.addListener(done -> {
             if (!done.isCancelled()) {
@@ -189,7 +189,7 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
 
     private void close() {
         connection.cancelDeadline();
-        Linger linger = new Linger(route.loop(), leg, connection::close, connection::close);
+        Linger linger = new Linger(context.loop(), leg, connection::close, connection::close);
         stop = linger::stop;
         linger.begin();
     }

@@ -1,29 +1,59 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
+import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.internal.memory.Weight;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Socket;
+import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.SessionContext;
 import dev.pghush.core.tls.ListenerTls;
+import dev.pghush.core.tls.UpstreamTls;
+import dev.pghush.core.transport.Address;
 import io.netty.util.concurrent.Future;
+import java.net.InetAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One version of a route: the upstream that its clients are led to, and the policy for the notices between them. A
  * change makes a new version for new connections. This one lives on until its own connections have ended.
  */
-final class Route {
-    private final ProxyRuntime.Plan plan;
+public final class Route {
+    /**
+     * What a route is made from. The TLS suppliers are asked for each new connection, and give null for no TLS.
+     *
+     * @param loadBalancers the peers that start each connection with a PROXY header
+     * @param passwordless the clients that may be let in without a challenge
+     * @param connectNanos is told, on an event loop, how long each connection to the upstream took
+     */
+    public record Settings(
+            String name,
+            Address listen,
+            Supplier<@Nullable ListenerTls> listenerTls,
+            Predicate<InetAddress> loadBalancers,
+            Predicate<InetAddress> passwordless,
+            Address upstream,
+            Supplier<@Nullable UpstreamTls> upstreamTls,
+            Duration connectTimeout,
+            Duration handshakeTimeout,
+            NoticePolicy policy,
+            Books books,
+            LongConsumer connectNanos) {}
+
+    private final Settings settings;
     private final Upstream upstream;
     private final Admission admission;
     private final Supplier<List<Route>> everyRoute;
@@ -38,8 +68,8 @@ final class Route {
     private int nextContext;
 
     /** {@code everyRoute} gives all versions of all routes that have connections or may get them. */
-    Route(ProxyRuntime.Plan plan, Upstream upstream, Admission admission, Supplier<List<Route>> everyRoute) {
-        this.plan = plan;
+    Route(Settings settings, Upstream upstream, Admission admission, Supplier<List<Route>> everyRoute) {
+        this.settings = settings;
         this.upstream = upstream;
         this.admission = admission;
         this.everyRoute = everyRoute;
@@ -47,17 +77,17 @@ final class Route {
 
     /** Lets a loop serve this route. It must be called on that loop's thread, and before any connection comes. */
     RouteContext join(IoLoop loop, NoticeView view, LabelSets labelSets, int inspectBytes) {
-        Ledger ledger = plan.books().ledger();
+        Ledger ledger = settings.books().ledger();
         SessionContext shared = new SessionContext(
-                loop.budget(), loop::now, view, plan.name(), plan.policy(), ledger, labelSets, inspectBytes);
+                loop.budget(), loop::now, view, settings.name(), settings.policy(), ledger, labelSets, inspectBytes);
         RouteContext context =
                 new RouteContext(this, loop, admission, upstream, ledger, shared, ConcurrentHashMap.newKeySet());
         contexts.add(context);
         return context;
     }
 
-    ProxyRuntime.Plan plan() {
-        return plan;
+    Settings settings() {
+        return settings;
     }
 
     Upstream upstream() {
@@ -85,13 +115,13 @@ final class Route {
     Weight sessionWeight(boolean encrypted) {
         return Weight.SESSION
                 .plus(encrypted ? Weight.TLS : Weight.NONE)
-                .plus(plan.settings().upstreamTls().get() != null ? Weight.TLS : Weight.NONE)
-                .plus(new Weight(plan.policy().sessionBytes(), 0));
+                .plus(settings.upstreamTls().get() != null ? Weight.TLS : Weight.NONE)
+                .plus(new Weight(settings.policy().sessionBytes(), 0));
     }
 
     /** How many sessions there may be, if the further ones are like this route's usual one. */
     int sessionLimit() {
-        ListenerTls tls = plan.settings().listenerTls().get();
+        ListenerTls tls = settings.listenerTls().get();
         return admission.limit(sessionWeight(tls != null && tls.required()));
     }
 

@@ -1,4 +1,4 @@
-package dev.pghush.core.transport;
+package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
@@ -39,7 +39,7 @@ final class Connector {
     }
 
     void begin() {
-        ProxyRuntime.Wiring settings = upstream.settings();
+        Route.Settings settings = upstream.settings();
         Steps.then(
                 result,
                 upstream.resolve(loop, settings.connectTimeout()),
