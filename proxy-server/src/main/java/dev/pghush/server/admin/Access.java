@@ -29,11 +29,26 @@ public record Access(
         Supplier<@Nullable String> token,
         BooleanSupplier trustLoopback,
         Predicate<InetAddress> loadBalancers) {
-    /** The refusal for a request, if it gets one. */
-    Optional<Reply> refusal(Channel channel, HttpRequest request) {
+    /** What a request has shown of who sent it. {@code bearer} is its token, or empty. */
+    record Caller(String bearer, boolean overLoopback) {
+        static Caller of(Channel channel, HttpRequest request) {
+            String[] given =
+                    request.headers().get(HttpHeaderNames.AUTHORIZATION, "").split(" +", 2);
+            return new Caller(
+                    given.length == 2 && given[0].equalsIgnoreCase("Bearer") ? given[1] : "",
+                    Access.overLoopback(channel, request));
+        }
+
+        private boolean bears(String token) {
+            return !bearer.isEmpty() && MessageDigest.isEqual(bearer.getBytes(UTF_8), token.getBytes(UTF_8));
+        }
+    }
+
+    /** The refusal that a caller gets under the settings of this moment, if any. */
+    Optional<Reply> refusal(Caller caller) {
         String wanted = token.get();
         boolean openToLoopback = trustLoopback.getAsBoolean() || (wanted == null && address.local());
-        if ((openToLoopback && overLoopback(channel, request)) || (wanted != null && bears(request, wanted))) {
+        if ((openToLoopback && caller.overLoopback) || (wanted != null && caller.bears(wanted))) {
             return Optional.empty();
         } else if (wanted != null) {
             return Optional.of(Reply.text(
@@ -47,14 +62,6 @@ public record Access(
                                 : "This shows users' data, so on an admin address that is not loopback it needs admin.token-file or admin.trust-loopback."));
     }
 
-    private static boolean bears(HttpRequest request, String token) {
-        String[] given =
-                request.headers().get(HttpHeaderNames.AUTHORIZATION, "").split(" +", 2);
-        return given.length == 2
-                && given[0].equalsIgnoreCase("Bearer")
-                && MessageDigest.isEqual(given[1].getBytes(UTF_8), token.getBytes(UTF_8));
-    }
-
     private static boolean overLoopback(Channel channel, HttpRequest request) {
         // Another site can point its own name at 127.0.0.1, and a browser would then let it read the answer.
         String host = request.headers()
@@ -62,10 +69,11 @@ public record Access(
                 .replaceFirst(":[0-9]+$", "")
                 .replaceAll("^\\[|]$", "");
         return new Address.Tcp(host, 0).local()
-                // Both ends count: a service mesh passes strangers on from 127.0.0.6, but to the pod's own address.
+                // Both ends count: a service mesh passes remote clients on from 127.0.0.6, but to the pod's own
+                // address.
                 && loopback(channel.remoteAddress())
                 && loopback(channel.localAddress())
-                // A load balancer on this machine makes any stranger a loopback peer.
+                // A load balancer on this machine makes any remote client a loopback peer.
                 && !BalancerHeader.forwarded(request);
     }
 

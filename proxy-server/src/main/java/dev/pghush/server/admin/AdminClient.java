@@ -34,6 +34,7 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,9 +45,9 @@ public final class AdminClient {
 
     static final String TOO_OLD = "it is too old to merge; upgrade it to this version";
 
-    /** What is asked of one proxy. */
+    /** What is asked of one proxy, which is one of the addresses of a name. */
     interface Call {
-        Fleet to(Address.Tcp proxy) throws IOException;
+        Fleet to(Address.Tcp name, Address.Tcp proxy) throws IOException;
     }
 
     /** The proxy answered, and so it is there, but did not give what was asked for. */
@@ -80,7 +81,7 @@ public final class AdminClient {
      */
     public CompletableFuture<Fleet> snapshots(
             List<Address.Tcp> names, IntFunction<String> query, IntToLongFunction bytesFor) {
-        return askAll(names, proxies -> proxy -> {
+        return askAll(names, proxies -> (name, proxy) -> {
             long deadline = System.nanoTime() + timeout.toNanos();
             try (InputStream in = open(proxy, "/api/snapshot?" + query.apply(proxies), "application/json", timeout)) {
                 return in == null
@@ -96,14 +97,14 @@ public final class AdminClient {
 
     /** Makes a call to each address of each name. {@code calls} is told how many addresses there are. */
     CompletableFuture<Fleet> askAll(List<Address.Tcp> names, IntFunction<Call> calls) {
-        List<CompletableFuture<List<Address.Tcp>>> lookups = names.stream()
-                .distinct()
+        List<Address.Tcp> distinct = names.stream().distinct().toList();
+        List<CompletableFuture<List<Address.Tcp>>> lookups = distinct.stream()
                 .map(name -> inTime(() -> addresses(name), problem -> List.of(name)))
                 .toList();
         return all(lookups).thenCompose(resolved -> {
             Call call = calls.apply(resolved.stream().mapToInt(List::size).sum());
-            return all(resolved.stream()
-                            .map(addresses -> askName(addresses, call))
+            return all(IntStream.range(0, distinct.size())
+                            .mapToObj(i -> askName(distinct.get(i), resolved.get(i), call))
                             .toList())
                     .thenApply(fleets -> fleets.stream().reduce(Fleet.NONE, Fleet::plus));
         });
@@ -141,10 +142,10 @@ public final class AdminClient {
         }
     }
 
-    private CompletableFuture<Fleet> askName(List<Address.Tcp> addresses, Call call) {
+    private CompletableFuture<Fleet> askName(Address.Tcp name, List<Address.Tcp> addresses, Call call) {
         return all(addresses.stream()
                         .map(proxy -> inTime(
-                                () -> new Answer(proxy, true, call.to(proxy)),
+                                () -> new Answer(proxy, true, call.to(name, proxy)),
                                 problem -> new Answer(
                                         proxy,
                                         problem instanceof Refused,

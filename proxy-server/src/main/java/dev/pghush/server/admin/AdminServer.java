@@ -239,12 +239,16 @@ public final class AdminServer implements AutoCloseable {
             } else if (!uri.path().startsWith("/api/")) {
                 return Optional.empty();
             }
-            return access.refusal(channel, request)
-                    .or(() -> uri.path().equals("/api/tail") && tails.size() >= MAX_TAILS
-                            ? Optional.of(Reply.text(
-                                    HttpResponseStatus.SERVICE_UNAVAILABLE,
-                                    "There are already " + MAX_TAILS + " tails, which is the limit."))
-                            : Optional.empty());
+            Access.Caller caller = Access.Caller.of(channel, request);
+            Optional<Reply> denied = access.refusal(caller);
+            if (denied.isEmpty()) {
+                channel.pipeline().addFirst(new AccessGuard(access, caller));
+            }
+            return denied.or(() -> uri.path().equals("/api/tail") && tails.size() >= MAX_TAILS
+                    ? Optional.of(Reply.text(
+                            HttpResponseStatus.SERVICE_UNAVAILABLE,
+                            "There are already " + MAX_TAILS + " tails, which is the limit."))
+                    : Optional.empty());
         }
 
         private static boolean decodes(QueryStringDecoder uri) {

@@ -82,7 +82,7 @@ final class TailStream implements Runnable {
 
     @Override
     public void run() {
-        // All tails share the room for waiting lines, so a stalled one must give up its lines too.
+        // All tails share one quota for waiting lines, so a stalled one must give up its lines too.
         boolean wrote = false;
         for (Tail.Line line : subscription.take()) {
             wrote |= offer(
@@ -119,7 +119,7 @@ final class TailStream implements Runnable {
             dropped.addAndGet(event instanceof TailEvent.Lost lost ? lost.lost() : 1);
         }
         if (!channel.isActive()) {
-            // Nobody else will give its room back.
+            // Nobody else will give its bytes back to the quota.
             takePeersLines();
         }
     }

@@ -44,7 +44,7 @@ public final class Tails implements AutoCloseable {
     private final Map<String, Address.Tcp> sources = new ConcurrentHashMap<>();
 
     private volatile Set<String> missing = Set.of();
-    private volatile boolean closed;
+    private volatile List<Address.Tcp> wanted = List.of();
 
     /** Makes a tail with no stream yet. {@code query} is for {@code /api/tail}, and the listener is called on many threads. */
     public Tails(AdminClient client, String query, Consumer<TailEvent> listener) {
@@ -53,8 +53,12 @@ public final class Tails implements AutoCloseable {
         this.listener = listener;
     }
 
-    /** Opens a stream to each address that has none, and gives those that are missing and were not the time before. */
+    /**
+     * Opens a stream to each address that has none, and ends those of names that are no longer given. It gives the
+     * addresses that are missing and were not the time before.
+     */
     public CompletableFuture<List<Missing>> connect(List<Address.Tcp> names) {
+        wanted = names;
         return client.askAll(names, proxies -> this::follow).thenApply(answers -> {
             Set<String> before = missing;
             missing = answers.missing().stream().map(Missing::address).collect(toSet());
@@ -72,10 +76,10 @@ public final class Tails implements AutoCloseable {
     /** Each stream ends at its next line or comment. */
     @Override
     public void close() {
-        closed = true;
+        wanted = List.of();
     }
 
-    private Fleet follow(Address.Tcp proxy) throws IOException {
+    private Fleet follow(Address.Tcp name, Address.Tcp proxy) throws IOException {
         if (open.contains(proxy)) {
             return Fleet.NONE;
         } else if (!STREAMS.tryAcquire()) {
@@ -85,7 +89,7 @@ public final class Tails implements AutoCloseable {
         try {
             InputStream in = client.open(proxy, path, "text/event-stream", SILENCE);
             if (in != null && open.add(proxy)) {
-                Thread reader = new Thread(() -> read(proxy, in), "pghush-tail");
+                Thread reader = new Thread(() -> read(name, proxy, in), "pghush-tail");
                 reader.setDaemon(true);
                 reader.start();
                 reading = true;
@@ -98,16 +102,16 @@ public final class Tails implements AutoCloseable {
         }
     }
 
-    private void read(Address.Tcp proxy, InputStream in) {
+    private void read(Address.Tcp name, Address.Tcp proxy, InputStream in) {
         try (BufferedReader lines = new BufferedReader(new InputStreamReader(in, UTF_8))) {
-            String name = "";
-            for (String line = lines.readLine(); line != null && !closed; line = lines.readLine()) {
+            String type = "";
+            for (String line = lines.readLine(); line != null && wanted.contains(name); line = lines.readLine()) {
                 if (line.startsWith("data: ")) {
-                    TailEvent.decode(name, line.substring("data: ".length()))
+                    TailEvent.decode(type, line.substring("data: ".length()))
                             .filter(event -> isFirstWay(event, proxy))
                             .ifPresent(listener);
                 }
-                name = line.startsWith("event: ") ? line.substring("event: ".length()) : "";
+                type = line.startsWith("event: ") ? line.substring("event: ".length()) : "";
             }
         } catch (Json.Incomplete e) {
             listener.accept(new TailEvent.Gap(proxy.toString(), AdminClient.TOO_OLD));
