@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.internal.table.KeyTable;
 import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.text.TextPattern;
 import java.util.ArrayList;

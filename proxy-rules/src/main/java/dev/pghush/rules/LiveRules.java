@@ -3,8 +3,8 @@ package dev.pghush.rules;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
-import dev.pghush.rules.internal.KeyTable;
 import dev.pghush.rules.internal.mute.Sampler;
+import dev.pghush.rules.internal.table.KeyTable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.pghush.rules.limit;
 
-import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.internal.table.KeyTable;
 import java.util.function.Supplier;
 
 /** Makes the gates of a {@code rate-limit} or a {@code first}, for its scope and for what it does about sites. */

@@ -1,6 +1,6 @@
 package dev.pghush.rules.limit;
 
-import dev.pghush.rules.internal.site.SiteTable;
+import dev.pghush.rules.internal.table.SiteTable;
 import dev.pghush.rules.match.Subject;
 
 /** A limit that one session has to itself, for its whole life or anew for each statement. */

@@ -4,7 +4,7 @@ import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.internal.table.KeyTable;
 import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.text.Template;
 import java.util.Map;

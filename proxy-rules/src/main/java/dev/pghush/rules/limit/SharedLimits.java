@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.pghush.rules.internal.KeyTable;
+import dev.pghush.rules.internal.table.KeyTable;
 import dev.pghush.rules.match.Subject;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

@@ -3,7 +3,7 @@ package dev.pghush.rules.limit;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Notice;
-import dev.pghush.rules.internal.site.SiteTable;
+import dev.pghush.rules.internal.table.SiteTable;
 import dev.pghush.rules.match.Subject;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.pghush.rules.text;
 
 import dev.pghush.core.policy.Hash;
-import dev.pghush.rules.internal.Letters;
+import dev.pghush.rules.internal.text.Letters;
 import org.jspecify.annotations.Nullable;
 
 /**

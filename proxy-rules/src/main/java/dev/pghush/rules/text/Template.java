@@ -1,8 +1,8 @@
 package dev.pghush.rules.text;
 
 import dev.pghush.core.policy.Hash;
-import dev.pghush.rules.internal.Letters;
 import dev.pghush.rules.internal.template.Placeholder;
+import dev.pghush.rules.internal.text.Letters;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package dev.pghush.rules.text;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
-import dev.pghush.rules.internal.Program;
-import dev.pghush.rules.internal.RequiredLiterals;
-import dev.pghush.rules.internal.Searcher;
+import dev.pghush.rules.internal.pattern.Program;
+import dev.pghush.rules.internal.pattern.RequiredLiterals;
+import dev.pghush.rules.internal.pattern.Searcher;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

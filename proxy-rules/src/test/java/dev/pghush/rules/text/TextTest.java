@@ -3,7 +3,7 @@ package dev.pghush.rules.text;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pghush.rules.internal.Searcher;
+import dev.pghush.rules.internal.pattern.Searcher;
 import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;

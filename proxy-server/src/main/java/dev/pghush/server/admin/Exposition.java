@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.count.Series;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -3,7 +3,7 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.transport.Address;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.AdminClient;
 import dev.pghush.server.config.Addresses;

@@ -2,8 +2,8 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.RuleSet;
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.Settings;

@@ -1,7 +1,7 @@
 package dev.pghush.server.cli;
 
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.doctor.Doctor;

@@ -2,8 +2,8 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.transport.Address;
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.exec.Baseline;

@@ -2,8 +2,8 @@ package dev.pghush.server.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.run.Pghush;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

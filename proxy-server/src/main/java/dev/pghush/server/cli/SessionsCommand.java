@@ -1,7 +1,7 @@
 package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Search;

@@ -3,7 +3,7 @@ package dev.pghush.server.cli;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.OffenderRow;
 import dev.pghush.server.report.Offenders;
 import java.util.List;

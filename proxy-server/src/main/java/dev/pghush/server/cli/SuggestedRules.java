@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.ConfigEdit;
 import dev.pghush.server.config.Examples;
 import dev.pghush.server.report.OffenderRow;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Tails;
 import dev.pghush.server.report.InForce;

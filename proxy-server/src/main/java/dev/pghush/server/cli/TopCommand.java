@@ -3,7 +3,7 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Replica;

@@ -2,7 +2,7 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.OffenderRow;
 import dev.pghush.server.report.Offenders;
 import java.util.ArrayList;

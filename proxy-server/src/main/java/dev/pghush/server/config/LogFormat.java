@@ -3,7 +3,7 @@ package dev.pghush.server.config;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;

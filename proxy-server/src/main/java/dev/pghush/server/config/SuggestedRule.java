@@ -2,7 +2,7 @@ package dev.pghush.server.config;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import java.util.List;
 import java.util.Set;
 

@@ -1,6 +1,6 @@
 package dev.pghush.server.exec;
 
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.OffenderRow;
 
 /**

@@ -3,7 +3,7 @@ package dev.pghush.server.report;
 import com.fasterxml.jackson.jr.ob.JSON;
 import com.fasterxml.jackson.jr.ob.JacksonJrExtension;
 import com.fasterxml.jackson.jr.ob.api.ExtensionContext;
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.google.re2j.Pattern;
 import dev.pghush.core.policy.Severity;
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.flood.Burst;
 import dev.pghush.rules.internal.template.ConstantWords;
 import dev.pghush.rules.internal.template.Placeholder;
+import dev.pghush.rules.internal.text.Printable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.rules.internal.Printable;
 import dev.pghush.rules.internal.flood.Floods;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Flood;
 import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Moment;

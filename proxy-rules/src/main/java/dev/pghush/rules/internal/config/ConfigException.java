@@ -3,7 +3,7 @@ package dev.pghush.rules.internal.config;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.pghush.rules.internal.Printable;
+import dev.pghush.rules.internal.text.Printable;
 import java.util.List;
 
 /** The configuration cannot be used. */

@@ -1,6 +1,6 @@
 package dev.pghush.rules.internal.template;
 
-import dev.pghush.rules.internal.Letters;
+import dev.pghush.rules.internal.text.Letters;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 

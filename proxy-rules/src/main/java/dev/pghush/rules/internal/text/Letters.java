@@ -1,4 +1,4 @@
-package dev.pghush.rules.internal;
+package dev.pghush.rules.internal.text;
 
 /** Small steps through a text, for code that may not allocate. */
 public final class Letters {

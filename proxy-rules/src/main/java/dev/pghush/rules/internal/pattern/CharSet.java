@@ -1,4 +1,4 @@
-package dev.pghush.rules.internal;
+package dev.pghush.rules.internal.pattern;
 
 import java.util.Arrays;
 

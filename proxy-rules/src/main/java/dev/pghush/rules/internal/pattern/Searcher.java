@@ -1,7 +1,7 @@
-package dev.pghush.rules.internal;
+package dev.pghush.rules.internal.pattern;
 
-import dev.pghush.rules.internal.Program.Instruction;
-import dev.pghush.rules.internal.Program.Op;
+import dev.pghush.rules.internal.pattern.Program.Instruction;
+import dev.pghush.rules.internal.pattern.Program.Op;
 
 /**
  * Runs programs over texts, and counts the work against what one notice may cost. A step is one instruction at one

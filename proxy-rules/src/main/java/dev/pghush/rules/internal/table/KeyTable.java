@@ -1,4 +1,4 @@
-package dev.pghush.rules.internal;
+package dev.pghush.rules.internal.table;
 
 /** A rule's state for each of many keys. The engine divides one share of the heap among all such tables. */
 public interface KeyTable {

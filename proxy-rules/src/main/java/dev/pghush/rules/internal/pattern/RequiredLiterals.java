@@ -1,9 +1,9 @@
-package dev.pghush.rules.internal;
+package dev.pghush.rules.internal.pattern;
 
 import static java.util.Comparator.comparing;
 
-import dev.pghush.rules.internal.Program.Instruction;
-import dev.pghush.rules.internal.Program.Op;
+import dev.pghush.rules.internal.pattern.Program.Instruction;
+import dev.pghush.rules.internal.pattern.Program.Op;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;

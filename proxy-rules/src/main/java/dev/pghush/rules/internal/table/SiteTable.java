@@ -1,4 +1,4 @@
-package dev.pghush.rules.internal.site;
+package dev.pghush.rules.internal.table;
 
 import static java.util.Objects.requireNonNull;
 
