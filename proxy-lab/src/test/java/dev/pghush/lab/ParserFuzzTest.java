@@ -181,7 +181,7 @@ class ParserFuzzTest {
     void templates(byte[] input) {
         String message = text(input);
         TextPattern pattern = new TextPattern(Template.of(message).regex());
-        assertThat(pattern.foundIn(message, TextPattern.fingerprint(message))).isTrue();
+        assertThat(pattern.foundIn(message, 0)).isTrue();
         assertThat(Template.hash(CharBuffer.wrap(message))).isEqualTo(Template.hash(message));
     }
 
@@ -196,7 +196,7 @@ class ParserFuzzTest {
             assertThat(refused).hasMessageContaining("pattern");
             return;
         }
-        assertThat(pattern.foundIn(text, TextPattern.fingerprint(text)))
+        assertThat(pattern.foundIn(text, 0))
                 .isEqualTo(com.google.re2j.Pattern.compile(regex).matcher(text).find());
     }
 

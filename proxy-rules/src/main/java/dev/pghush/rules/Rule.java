@@ -29,19 +29,9 @@ public record Rule(
     /** For {@code truncate}: no text is shortened. */
     public static final int WHOLE = Integer.MAX_VALUE;
 
-    /** Whether it cuts anything from what it lets through. */
-    boolean trims() {
-        return !strip.isEmpty() || truncate != WHOLE;
-    }
-
-    /** Whether later rules are not asked about a notice that this one has matched, and has let through or not. */
-    boolean endsSearch(boolean admitted) {
-        return mode == Mode.ENFORCE && !(admitted && continues);
-    }
-
-    /** Whether that holds for every notice that it matches. */
+    /** Whether no later rule is ever asked about a notice that this one matches. */
     boolean decides() {
-        return endsSearch(!(action instanceof Action.Drop));
+        return mode == Mode.ENFORCE && (!continues || action instanceof Action.Drop);
     }
 
     @Override

@@ -3,9 +3,9 @@ package dev.pghush.rules;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.internal.site.VitalWarnings;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
-import dev.pghush.rules.match.Subject;
 import dev.pghush.rules.text.TextPattern;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ public record RuleSet(
             Match match = rule.match();
             boolean serverWarnings = match.onlyAllows(MatchKey.SEVERITY, List.of("warning"))
                     && match.onlyAllows(MatchKey.SOURCE, List.of("server"));
-            if (serverWarnings && match.onlyAllows(MatchKey.SQLSTATE, Subject.VITAL_STATES)) {
+            if (serverWarnings && match.onlyAllows(MatchKey.SQLSTATE, VitalWarnings.SQLSTATES)) {
                 reasons.put(rule.name(), "the server's crash and shutdown warnings always pass");
             } else if (serverWarnings && !rule.includeServerWarnings()) {
                 reasons.put(
@@ -86,7 +86,10 @@ public record RuleSet(
                             + "\" can run out of steps on a long notice, which it then leaves alone; use * or + for the counted repeats in `"
                             + pattern + "`, or fewer alternatives"));
         }
-        long bytes = patterns().stream().mapToLong(TextPattern::programBytes).sum();
+        long bytes = rules.stream()
+                .flatMap(rule -> rule.match().patterns().stream())
+                .mapToLong(TextPattern::programBytes)
+                .sum();
         if (bytes > HeapShares.PATTERNS) {
             warnings.add(
                     "the compiled patterns take " + Figures.bytes(bytes) + ", and this heap keeps "
@@ -94,27 +97,5 @@ public record RuleSet(
                             + "; the rest are compiled when needed, which is slow, so use * or + for counted repeats, or give the process more memory");
         }
         return warnings;
-    }
-
-    /** The rules that match a notice, in order, up to the one that hides it from the rest. This is no API. */
-    public List<Rule> matching(Example notice) {
-        List<Rule> found = new ArrayList<>();
-        Subject subject = new Subject();
-        for (Rule rule : rules) {
-            subject.bind(notice, notice);
-            boolean spared = subject.serverWarning() && (subject.vital() || !rule.includeServerWarnings());
-            if (!spared && rule.match().failing(subject).isEmpty()) {
-                found.add(rule);
-                if (rule.decides()) {
-                    break;
-                }
-            }
-        }
-        return found;
-    }
-
-    /** The patterns of all rules, in order. */
-    List<TextPattern> patterns() {
-        return rules.stream().flatMap(rule -> rule.match().patterns().stream()).toList();
     }
 }

@@ -1,4 +1,4 @@
-/** The rules and the engine that applies them. It opens no socket, and takes the time as an argument. */
+/** The rules, and what an embedder needs to apply them. It opens no socket, and takes the time as an argument. */
 @NullMarked
 package dev.pghush.rules;
 

@@ -9,11 +9,11 @@ import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Suppression;
+import dev.pghush.rules.internal.pattern.RequiredLiterals;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.match.Match;
 import dev.pghush.rules.match.MatchKey;
 import dev.pghush.rules.match.Term;
-import dev.pghush.rules.text.TextPattern;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -64,7 +64,7 @@ class PrefilterTest {
         Random random = new Random(seed);
         List<Map<Field, List<Pattern>>> wanted = new ArrayList<>();
         List<Rule> rules = new ArrayList<>();
-        for (int count = 4 + random.nextInt(random.nextInt(10) == 0 ? 150 : 12); rules.size() < count; ) {
+        for (int count = 1 + random.nextInt(random.nextInt(10) == 0 ? 150 : 12); rules.size() < count; ) {
             Map<Field, List<Pattern>> patterns = new HashMap<>();
             for (int keys = 1 + random.nextInt(5) / 4; keys > 0; keys--) {
                 patterns.put(
@@ -136,7 +136,7 @@ class PrefilterTest {
             timeout|\\d+ rows => []
             """)
     void patternsAsPeopleWriteThemHaveTellingLiterals(String pattern, String needs) {
-        assertThat(new TextPattern(pattern).needs()).hasToString(needs);
+        assertThat(RequiredLiterals.of(pattern)).hasToString(needs);
     }
 
     private static String sequence(Random random, int depth, int least) {

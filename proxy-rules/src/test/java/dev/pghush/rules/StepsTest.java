@@ -8,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Measure;
+import dev.pghush.rules.internal.engine.Engine;
+import dev.pghush.rules.internal.engine.Engines;
+import dev.pghush.rules.internal.engine.Trace;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.limit.Scope;
 import java.time.Duration;
@@ -36,6 +39,19 @@ class StepsTest {
         assertThat(Explanation.of(set, LONG, 1).steps())
                 .containsExactly(new Explanation.Step("keep", "leaves it alone: the steps for one notice ran out"));
         assertThat(set.patternWarnings()).singleElement().asString().contains("\"keep\"", COSTLY);
+    }
+
+    @Test
+    void aTraceIsHeldToTheSameStepsAndUsesUpNoLimit() {
+        Rule once = Rules.rule("once", new Action.First(1, Scope.GLOBAL), Mode.ENFORCE, true);
+        Rule costly = onMessage("keep", COSTLY, new Action.Pass(), Mode.ENFORCE);
+        Books books = new Books();
+        Engine engine = new Engines(1, List.of()).start(set(Stream.of(once, costly, DROP_REST)), books, List.of());
+        assertThat(engine.trace(LONG, LONG, 0).steps())
+                .containsExactly(
+                        new Trace.Step(once, Trace.Result.ADMITTED), new Trace.Step(costly, Trace.Result.UNDECIDED));
+        assertThat(books.totals()).isEmpty();
+        assertThat(engine.open(LONG).judge(LONG, 0).suppression()).isNull();
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.pghush.core.policy;
 
-import dev.pghush.core.internal.mute.SampleRole;
 import java.util.Optional;
 
 /** Decides the fate of notices. One instance serves all threads. */
@@ -21,10 +20,5 @@ public interface NoticePolicy {
     /** An upper estimate of the heap that this policy keeps for one session under the rules in force, in bytes. */
     default int sessionBytes() {
         return 0;
-    }
-
-    /** A new session's part in the sample of its {@link #mute}, if that has one. It is asked once. This is no API. */
-    default Optional<SampleRole> joinSample(SessionIdentity identity) {
-        return Optional.empty();
     }
 }

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.mute.SampleRole;
+import dev.pghush.core.internal.mute.Sampling;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -102,8 +103,10 @@ public final class ProxySession implements SessionView {
                     .filter(level -> asked.muted(level).isPresent())
                     .orElse(null);
         }
-        SampleRole role =
-                mute == null ? null : context.policy.joinSample(identity).orElse(null);
+        SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
+        SampleRole role = mute != null && policy instanceof Sampling sampling
+                ? sampling.joinSample().orElse(null)
+                : null;
         if (mute != null && role != null) {
             sample = new SampledMute(role, mute);
             mute = role.sampled() ? null : mute;
@@ -112,7 +115,6 @@ public final class ProxySession implements SessionView {
         authentication = new Authentication(passwordless);
         fromClient = new ClientStream(context, link, mode, sample);
         fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
-        SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
         counting = new Counting(context, this);
         losses = new Losses(context, this, counting, fromUpstream);
         notices = new NoticeFilter(

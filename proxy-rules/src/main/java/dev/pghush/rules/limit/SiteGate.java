@@ -45,7 +45,7 @@ final class SiteGate implements Gate {
             statement = current;
             newSites = 0;
         }
-        SiteTable table = subject.siteTable();
+        SiteTable table = SiteTable.ofThisThread();
         long site = subject.site();
         SiteTable.Entry entry = table.find(Hash.add(id, site));
         if (entry == null) {

@@ -3,7 +3,6 @@ package dev.pghush.rules.match;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.rules.text.TextPattern;
@@ -33,15 +32,6 @@ public record Match(SortedMap<MatchKey, List<Term>> terms) {
     public List<TextPattern> patterns() {
         return terms.values().stream()
                 .flatMap(List::stream)
-                .flatMap(term -> Stream.ofNullable(term.pattern))
-                .toList();
-    }
-
-    /** The patterns for a field, of which one must be found; none if the field is free. This is no API. */
-    public List<TextPattern> patterns(Field field) {
-        return terms.values().stream()
-                .flatMap(List::stream)
-                .filter(term -> term.field == field)
                 .flatMap(term -> Stream.ofNullable(term.pattern))
                 .toList();
     }

@@ -6,11 +6,13 @@ import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
+import dev.pghush.rules.internal.site.SiteIds;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.rules.text.Glob;
 import java.net.InetAddress;
 import java.util.EnumSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -33,7 +35,8 @@ public enum MatchKey {
     MESSAGE,
     DETAIL,
     CONTEXT,
-    ROUTE;
+    ROUTE,
+    SITE;
 
     /** The keys that are about the session rather than the notice. */
     public static Set<MatchKey> ofSessions() {
@@ -91,6 +94,10 @@ public enum MatchKey {
             case LINE -> {
                 int line = Units.count(value, 1, Integer.MAX_VALUE);
                 yield Term.onNotice(String.valueOf(line), subject -> subject.atLine(line));
+            }
+            case SITE -> {
+                long id = SiteIds.parse(value);
+                yield Term.onNotice(HexFormat.of().toHexDigits(id), subject -> subject.atSite(id));
             }
             case MESSAGE -> Term.onText(value, Field.MESSAGE);
             case DETAIL -> Term.onText(value, Field.DETAIL);

@@ -9,31 +9,27 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.rules.internal.pattern.Searcher;
 import dev.pghush.rules.internal.site.Sites;
-import dev.pghush.rules.internal.table.SiteTable;
+import dev.pghush.rules.internal.site.VitalWarnings;
 import dev.pghush.rules.text.CallStack;
 import dev.pghush.rules.text.Chars;
 import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.TextPattern;
 import java.util.List;
+import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The notice being judged and its session, with what is worked out once for all rules. One thread reuses it. */
 public final class Subject {
-    /** The SQLSTATEs of the server's warnings of a shutdown and of a crash. This is no API. */
-    public static final List<String> VITAL_STATES = List.of("57P01", "57P02");
-
-    private final long[] fingerprints = new long[Field.values().length];
-    private final @Nullable CharSequence[] texts = new CharSequence[Field.values().length];
+    private final ToLongBiFunction<Notice, SessionView> siteIds;
     private final CallStack stack = new CallStack();
     private final Searcher searcher = new Searcher();
 
-    // Made at their first use, since most subjects never need them.
+    /** Made at its first use, since most subjects never need it. */
     private @Nullable Sites sites;
-    private @Nullable SiteTable siteTable;
 
     private @Nullable Notice notice;
     private @Nullable SessionView session;
-    private int fetched;
+
     private boolean stackRead;
 
     // The CONTEXT that the stack was last read from, and what came of it.
@@ -41,11 +37,21 @@ public final class Subject {
     private long stackPlace;
     private boolean inFunction;
 
+    /** Makes a subject for which no function is a logging helper. */
+    public Subject() {
+        siteIds = (notice, session) -> sites().blamed(notice, session);
+    }
+
+    /** Makes a subject that asks for the site id of a notice, which {@code match.site} compares. */
+    public Subject(ToLongBiFunction<Notice, SessionView> siteIds) {
+        this.siteIds = siteIds;
+    }
+
     /** Turns to another notice. */
     public Subject bind(Notice next, SessionView in) {
         notice = next;
         session = in;
-        fetched = 0;
+
         stackRead = false;
         searcher.allow(Searcher.STEPS);
         return this;
@@ -70,8 +76,8 @@ public final class Subject {
     public boolean vital() {
         if (serverWarning()) {
             // By index, since an iterator would be garbage for each warning of a flood.
-            for (int i = 0; i < VITAL_STATES.size(); i++) {
-                if (hasSqlState(VITAL_STATES.get(i))) {
+            for (int i = 0; i < VitalWarnings.SQLSTATES.size(); i++) {
+                if (hasSqlState(VitalWarnings.SQLSTATES.get(i))) {
                     return true;
                 }
             }
@@ -81,18 +87,7 @@ public final class Subject {
 
     /** A hash of the place that raised the notice, with the calls that led there. */
     public long site() {
-        if (sites == null) {
-            sites = new Sites(List.of());
-        }
-        return sites.withCallers(notice(), session());
-    }
-
-    /** What this thread's limits remember of sites. This is no API. */
-    public SiteTable siteTable() {
-        if (siteTable == null) {
-            siteTable = new SiteTable();
-        }
-        return siteTable;
+        return sites().withCallers(notice(), session());
     }
 
     /** Counts the steps for one pass over the notice's long texts, and says whether they were there. */
@@ -108,13 +103,17 @@ public final class Subject {
     }
 
     boolean hasSqlState(String prefix) {
-        CharSequence state = text(Field.SQLSTATE);
+        CharSequence state = notice().text(Field.SQLSTATE);
         return state != null && Chars.startsWith(state, 0, prefix);
     }
 
     boolean has(Field field, TextPattern pattern) {
-        CharSequence text = text(field);
-        return text != null && pattern.foundIn(text, fingerprints[field.ordinal()], searcher);
+        CharSequence text = notice().text(field);
+        return text != null && pattern.foundIn(text, 0, searcher);
+    }
+
+    boolean atSite(long id) {
+        return siteIds.applyAsLong(notice(), session()) == id;
     }
 
     boolean inFunction(Glob name) {
@@ -140,19 +139,10 @@ public final class Subject {
         return inFunction;
     }
 
-    /** A field's text, fetched and fingerprinted once for all rules. */
-    private @Nullable CharSequence text(Field field) {
-        int slot = field.ordinal();
-        if ((fetched & 1 << slot) == 0) {
-            fetch(field);
+    private Sites sites() {
+        if (sites == null) {
+            sites = new Sites(List.of());
         }
-        return texts[slot];
-    }
-
-    private void fetch(Field field) {
-        CharSequence text = notice().text(field);
-        fetched |= 1 << field.ordinal();
-        texts[field.ordinal()] = text;
-        fingerprints[field.ordinal()] = text == null ? 0 : TextPattern.fingerprint(text);
+        return sites;
     }
 }

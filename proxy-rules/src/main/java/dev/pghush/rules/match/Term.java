@@ -13,7 +13,7 @@ public final class Term {
     private final Predicate<Subject> notice;
 
     /** Where the pattern is searched, if there is one. */
-    final Field field;
+    private final Field field;
 
     final @Nullable TextPattern pattern;
 

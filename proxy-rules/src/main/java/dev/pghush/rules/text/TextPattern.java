@@ -2,41 +2,31 @@ package dev.pghush.rules.text;
 
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import dev.pghush.rules.internal.pattern.CountedRepeats;
 import dev.pghush.rules.internal.pattern.Program;
-import dev.pghush.rules.internal.pattern.RequiredLiterals;
 import dev.pghush.rules.internal.pattern.Searcher;
 import java.lang.ref.WeakReference;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A regular expression that is searched in a text. The search takes linear time, but that is too long for each of a
- * hundred rules on each notice of a flood. So a text is first checked for a literal that every match has.
+ * A regular expression that is searched in a text, in linear time. One that is plain text needs no automaton.
  *
  * <p>A short pattern such as {@code .{1,900}} has a large program. Unless it is told to {@link #keep} it, a pattern
  * leaves its program to the garbage collector and compiles it again when needed, so no file can fill the heap.
  */
 public final class TextPattern {
+    private static final String SPECIAL = "\\[](){}|*+?.^$";
     private static final int MAX_LENGTH = 1000;
     private static final int MAX_COPIES = 1000;
     private static final int MAX_PROGRAM = 5000;
 
-    /** A text that is longer than this has nearly every pair, so its fingerprint would say nothing. */
-    private static final int MAX_FINGERPRINTED = 200;
-
     /** All that rules see of a notice by default. */
     private static final int LONG_TEXT = 64 * 1024;
 
-    /** A text such as "aaaa..." can almost match a literal everywhere, so a scan counts its steps on the way too. */
-    private static final int MAX_UNCOUNTED = 4096;
-
     private final String pattern;
-    private final String literal;
-    private final long literalPairs;
-    private final boolean onlyLiteral;
+    private final boolean plain;
     private final int programBytes;
     private final boolean costly;
-    private final List<List<String>> needs;
 
     private volatile @Nullable Program kept;
     private volatile WeakReference<Program> latest;
@@ -50,9 +40,9 @@ public final class TextPattern {
         if (pattern.length() > MAX_LENGTH) {
             throw new IllegalArgumentException("a pattern may have at most " + MAX_LENGTH + " characters");
         }
-        PatternShape shape = PatternShape.of(pattern);
+
         String tooLarge = "the pattern's counted repeats make it too large; use * or + instead";
-        if (shape.copies() > MAX_COPIES) {
+        if (CountedRepeats.copies(pattern) > MAX_COPIES) {
             throw new IllegalArgumentException(tooLarge);
         }
         Pattern regex;
@@ -68,22 +58,25 @@ public final class TextPattern {
             throw new IllegalArgumentException(tooLarge);
         }
         this.pattern = pattern;
-        literal = shape.literal();
-        literalPairs = pairs(literal);
-        onlyLiteral = literal.equals(pattern);
+        plain = !pattern.isEmpty() && pattern.chars().noneMatch(c -> SPECIAL.indexOf(c) >= 0);
         Program program = Program.of(regex);
-        programBytes = onlyLiteral ? 0 : program.bytes();
-        costly = !onlyLiteral && program.canExceed(Searcher.STEPS / LONG_TEXT);
-        needs = RequiredLiterals.of(program);
+        programBytes = plain ? 0 : program.bytes();
+        costly = !plain && program.canExceed(Searcher.STEPS / LONG_TEXT);
+
         latest = new WeakReference<>(program);
     }
 
-    /** A bit for each pair of neighbouring characters in a text. */
+    /**
+     * Always -1.
+     *
+     * @deprecated no search uses a fingerprint
+     */
+    @Deprecated
     public static long fingerprint(CharSequence text) {
-        return text.length() > MAX_FINGERPRINTED ? -1 : pairs(text);
+        return -1;
     }
 
-    /** Whether the pattern occurs in a text that has this {@link #fingerprint}, however long it takes to tell. */
+    /** Whether the pattern occurs in a text, however long it takes to tell. The fingerprint may be any number. */
     public boolean foundIn(CharSequence text, long fingerprint) {
         Searcher searcher = new Searcher();
         searcher.allow(Long.MAX_VALUE);
@@ -92,14 +85,7 @@ public final class TextPattern {
 
     /** The same, within the steps that a searcher has left. If they run out, the answer is no. */
     public boolean foundIn(CharSequence text, long fingerprint, Searcher searcher) {
-        return (fingerprint & literalPairs) == literalPairs
-                && hasLiteral(text, searcher)
-                && (onlyLiteral || search(text, searcher));
-    }
-
-    /** See {@link RequiredLiterals#of}. This is no API. */
-    public List<List<String>> needs() {
-        return needs;
+        return searcher.spend(1) && (plain ? searcher.finds(pattern, text) : search(text, searcher));
     }
 
     /** Whether this pattern alone can use up the steps for a long notice. */
@@ -114,7 +100,7 @@ public final class TextPattern {
 
     /** Says whether the program stays in memory. */
     public void keep(boolean wanted) {
-        kept = wanted && !onlyLiteral ? program() : null;
+        kept = wanted && !plain ? program() : null;
     }
 
     @Override
@@ -138,43 +124,5 @@ public final class TextPattern {
             latest = new WeakReference<>(program);
         }
         return program;
-    }
-
-    private boolean hasLiteral(CharSequence text, Searcher searcher) {
-        if (!searcher.spend(1)) {
-            return false;
-        } else if (literal.isEmpty()) {
-            return true;
-        }
-        char first = literal.charAt(0);
-        int end = text.length() - literal.length() + 1;
-        int compared = 0;
-        for (int at = 0; at < end; at++) {
-            if (text.charAt(at) == first) {
-                int same = 1;
-                while (same < literal.length() && text.charAt(at + same) == literal.charAt(same)) {
-                    same++;
-                }
-                compared += same;
-                if (same == literal.length()) {
-                    return searcher.spend((at + compared) / Searcher.SCANNED_PER_STEP);
-                } else if (compared > MAX_UNCOUNTED) {
-                    if (!searcher.spend(compared / Searcher.SCANNED_PER_STEP)) {
-                        return false;
-                    }
-                    compared = 0;
-                }
-            }
-        }
-        searcher.spend((text.length() + compared) / Searcher.SCANNED_PER_STEP);
-        return false;
-    }
-
-    private static long pairs(CharSequence text) {
-        long bits = 0;
-        for (int i = 1; i < text.length(); i++) {
-            bits |= 1L << (text.charAt(i - 1) * 11 + text.charAt(i));
-        }
-        return bits;
     }
 }

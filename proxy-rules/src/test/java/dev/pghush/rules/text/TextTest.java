@@ -75,7 +75,7 @@ class TextTest {
                 "a", "b", "ab", "a?", "b*", "a+", "|", "(a|b)", "[ab]", "\\.", "\\d", "^", "$", "(?i)", "b{0,2}",
                 "\\x61");
         String regex = parts.stream().map(pieces::get).collect(joining());
-        assertThat(new TextPattern(regex).foundIn(text, TextPattern.fingerprint(text)))
+        assertThat(new TextPattern(regex).foundIn(text, 0))
                 .isEqualTo(com.google.re2j.Pattern.compile(regex).matcher(text).find());
     }
 
@@ -122,7 +122,7 @@ class TextTest {
             for (int j = 0; j < 20; j++) {
                 String text = draw(random, letters, 6);
                 shared.allow(Searcher.STEPS);
-                assertThat(pattern.foundIn(text, TextPattern.fingerprint(text), shared))
+                assertThat(pattern.foundIn(text, 0, shared))
                         .as("%s in %s", regex, text)
                         .isEqualTo(reference.matcher(text).find());
             }

@@ -12,9 +12,10 @@ import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
-import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.attribution.Attribution;
+import dev.pghush.rules.internal.engine.Engine;
+import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.rules.internal.site.Sites;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
@@ -61,7 +62,7 @@ final class DryRun {
     String someUser = "";
 
     private final String routeName;
-    private final RuleEngine engine;
+    private final Engine engine;
     private final LoggedNotice notices;
     private final Sites sites;
     private final LongObjectHashMap<Count> inLogBySite = new LongObjectHashMap<>();
@@ -78,11 +79,11 @@ final class DryRun {
         Books books = new Books();
         routeName = route.name();
         attribution = new Attribution(settings.skipFunctions(), books, settings.labelSets());
-        engine = new RuleEngine(
-                new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
-                settings.keys(),
-                books,
-                List.of(attribution));
+        engine = new Engines(settings.keys(), settings.skipFunctions())
+                .start(
+                        new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
+                        books,
+                        List.of(attribution));
         notices = new LoggedNotice(settings.noticeInspect());
         sites = new Sites(settings.skipFunctions());
     }

@@ -5,6 +5,8 @@ import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.engine.Explainer;
+import dev.pghush.rules.internal.site.SiteIds;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.Examples;
@@ -15,6 +17,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -58,6 +61,10 @@ final class ExplainCommand extends Subcommand {
     @Option(names = "--line", paramLabel = "N", description = "The line in it (default: 1).")
     @Nullable
     String line;
+
+    @Option(names = "--site", paramLabel = "ID", description = "The id of its site, for rules that have match.site.")
+    @Nullable
+    String site;
 
     @Option(names = "--source", paramLabel = "WHO", description = "raise (default) or server.")
     @Nullable
@@ -110,13 +117,15 @@ final class ExplainCommand extends Subcommand {
         Map<String, String> options = new HashMap<>(givenOptions());
         chosen.ifPresent(each -> options.put("route", each.name()));
         Example example;
+        OptionalLong siteId;
         try {
             example = Examples.fromOptions(options);
-        } catch (ConfigException e) {
+            siteId = site == null ? OptionalLong.empty() : OptionalLong.of(SiteIds.parse(site));
+        } catch (ConfigException | IllegalArgumentException e) {
             throw wrongUsage(e.getMessage());
         }
         RuleSet rules = chosen.map(RouteSettings::rules).orElse(settings.rules());
-        Explanation explanation = Explanation.of(rules, example, nth);
+        Explanation explanation = Explainer.explain(rules, example, siteId, nth);
         explanation.steps().forEach(step -> out().println(Printable.of(step.rule() + ": " + step.finding())));
         out().println("verdict: " + Words.of(explanation.outcome())
                 + (explanation.rule() == null

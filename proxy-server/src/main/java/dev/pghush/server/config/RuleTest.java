@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Explanation;
 import dev.pghush.rules.internal.config.Block;
+import dev.pghush.rules.internal.engine.Explainer;
+import dev.pghush.rules.internal.site.SiteIds;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.rules.syntax.Words;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,7 @@ public record RuleTest(
         String name,
         String where,
         Example example,
+        OptionalLong site,
         int nth,
         @Nullable String rule,
         Explanation.@Nullable Outcome verdict) {
@@ -43,10 +47,12 @@ public record RuleTest(
         if (!expect.has("rule") && !expect.has("verdict")) {
             test.problem("expect", "needs a rule or a verdict, or the test could not fail");
         }
+        Block notice = test.block("notice");
         return new RuleTest(
                 test.required("name", text -> text, "\"skips are dropped\"").orElse(""),
                 test.where(),
-                Examples.read(test.block("notice"), session),
+                Examples.read(notice, session),
+                notice.get("site", text -> OptionalLong.of(SiteIds.parse(text)), OptionalLong.empty()),
                 test.get("nth", text -> Units.count(text, 1, MAX_NTH), 1),
                 expect.optional("rule", text -> text).orElse(null),
                 expect.optional("verdict", text -> Words.parse(text, Explanation.Outcome.class))
@@ -55,7 +61,7 @@ public record RuleTest(
 
     /** Runs the test, and says what is wrong if it fails. */
     public Optional<String> failure(LiveSettings settings) {
-        Explanation actual = Explanation.of(settings.rules(example.identity().route()), example, nth);
+        Explanation actual = Explainer.explain(settings.rules(example.identity().route()), example, site, nth);
         String actualRule = requireNonNullElse(actual.rule(), "none");
         if ((rule == null || rule.equals(actualRule)) && (verdict == null || verdict == actual.outcome())) {
             return Optional.empty();

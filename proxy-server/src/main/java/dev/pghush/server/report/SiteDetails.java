@@ -6,8 +6,10 @@ import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Mode;
-import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.detail.GroupDetails;
+import dev.pghush.rules.internal.engine.Engine;
+import dev.pghush.rules.internal.engine.Trace;
+import dev.pghush.rules.internal.site.SiteIds;
 import io.netty.util.NetUtil;
 import java.time.Instant;
 import java.util.List;
@@ -74,19 +76,22 @@ public record SiteDetails(
 
     /** The rules in force that match the site's recent notice to some sessions, in the order in which they judge it. */
     public record Ruling(String route, String user, String database, String application, List<Step> rules) {
-        private static Ruling of(Example notice, RuleSet set) {
+        private static Ruling of(Example notice, long site, Engine engine) {
             SessionIdentity who = notice.identity();
             return new Ruling(
                     who.route(),
                     who.user(),
                     who.database(),
                     who.application(),
-                    set.matching(notice).stream()
+                    engine.trace(notice, notice, site).steps().stream()
                             .limit(MAX_RULINGS)
-                            .map(rule -> new Step(
-                                    rule.name(),
-                                    rule.action().toString(),
-                                    set.mode() == Mode.OBSERVE || rule.mode() == Mode.OBSERVE))
+                            .map(step -> new Step(
+                                    step.rule().name(),
+                                    step.result() == Trace.Result.UNDECIDED
+                                            ? "left alone, since the steps for one notice ran out"
+                                            : step.rule().action().toString(),
+                                    engine.rules().mode() == Mode.OBSERVE
+                                            || step.rule().mode() == Mode.OBSERVE))
                             .toList());
         }
     }
@@ -103,7 +108,7 @@ public record SiteDetails(
     public static SiteDetails of(
             String siteId,
             List<GroupDetails> groups,
-            Function<String, Optional<RuleSet>> rules,
+            Function<String, Optional<Engine>> rules,
             Moment now,
             String replica) {
         SiteDetails sum = none(siteId);
@@ -114,8 +119,8 @@ public record SiteDetails(
             Optional<Ruling> ruling = i >= MAX_RULINGS
                     ? Optional.empty()
                     : kept.map(GroupDetails.Recent::notice)
-                            .flatMap(notice ->
-                                    rules.apply(notice.identity().route()).map(set -> Ruling.of(notice, set)));
+                            .flatMap(notice -> rules.apply(notice.identity().route())
+                                    .map(engine -> Ruling.of(notice, SiteIds.parse(siteId), engine)));
             sum = sum.plus(new SiteDetails(
                     siteId,
                     kept.map(each -> Recent.of(each, now, replica)).stream().toList(),

@@ -14,6 +14,7 @@ import dev.pghush.core.transport.Transport;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Access;
 import dev.pghush.server.admin.AdminServer;
@@ -79,7 +80,7 @@ public final class Pghush implements AutoCloseable {
         routes = new Routes(
                 runtime,
                 metrics,
-                startup.keys(),
+                new Engines(startup.keys(), startup.skipFunctions()),
                 books -> startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail));
         reporter = new Reporter(reloader, runtime, routes, attribution);
         String cure =

@@ -160,7 +160,7 @@ final class Reporter implements LocalReplica {
                 route -> routes.all().stream()
                         .filter(each -> each.name.equals(route))
                         .findFirst()
-                        .map(each -> each.engine.rules()),
+                        .map(each -> each.engine),
                 now,
                 name);
     }

@@ -11,10 +11,8 @@ import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.session.CloseReason;
-import dev.pghush.rules.Mode;
-import dev.pghush.rules.RuleEngine;
-import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.server.admin.AdminClient;
 import dev.pghush.server.admin.AdminServer;
 import dev.pghush.server.admin.Metrics;
@@ -24,7 +22,6 @@ import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.report.Traffic;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -42,8 +39,7 @@ final class Routes {
     private final long descriptors = Defaults.descriptors() - AdminServer.MAX_SOCKETS;
     private final ByteQuota series = new ByteQuota(HeapShares.SERIES);
 
-    /** An engine with no rules and no sessions. Each route's engine is made from it, so that all share one part of the heap. */
-    private final RuleEngine firstEngine;
+    private final Engines engines;
 
     /** Those in force in the file's order, and then those that were removed and still have sessions. */
     private volatile List<ServedRoute> all = List.of();
@@ -51,15 +47,11 @@ final class Routes {
     private volatile Traffic ofEndedRoutes = Traffic.NONE;
 
     /** {@code watchers} gives those of a route with these books. */
-    Routes(ProxyRuntime runtime, Metrics metrics, int keys, Function<Books, List<Watcher>> watchers) {
+    Routes(ProxyRuntime runtime, Metrics metrics, Engines engines, Function<Books, List<Watcher>> watchers) {
         this.runtime = runtime;
         this.metrics = metrics;
         this.watchers = watchers;
-        firstEngine = new RuleEngine(
-                new RuleSet(List.of(), List.of(), Mode.OBSERVE, false, Duration.ZERO),
-                keys,
-                new Books(series),
-                List.of());
+        this.engines = engines;
         metrics.show(() -> all.stream()
                 .map(route -> new RouteFigures(
                         route.label(),
@@ -164,6 +156,6 @@ final class Routes {
                 .forEach(reason -> books.ledger().count(Measure.SESSIONS_CLOSED, reason.label()));
         books.ledger().count(Measure.UPSTREAM_FAILURES);
         books.ledger().count(Measure.CANCELS);
-        return new ServedRoute(route.name(), books, firstEngine.sibling(route.rules(), books, watchers.apply(books)));
+        return new ServedRoute(route.name(), books, engines.start(route.rules(), books, watchers.apply(books)));
     }
 }

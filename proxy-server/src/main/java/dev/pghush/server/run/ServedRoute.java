@@ -7,7 +7,7 @@ import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
-import dev.pghush.rules.RuleEngine;
+import dev.pghush.rules.internal.engine.Engine;
 import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.RouteSettings;
 import java.time.Duration;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class ServedRoute {
     final String name;
     final Books books;
-    final RuleEngine engine;
+    final Engine engine;
 
     /** The value of the metrics' label {@code route}, or empty for no such label. */
     private volatile String label = "";
@@ -32,7 +32,7 @@ final class ServedRoute {
     /** What the runtime was given for those settings. */
     private volatile Route.@Nullable Settings running;
 
-    ServedRoute(String name, Books books, RuleEngine engine) {
+    ServedRoute(String name, Books books, Engine engine) {
         this.name = name;
         this.books = books;
         this.engine = engine;

@@ -2,6 +2,7 @@ package dev.pghush.rules.internal.pattern;
 
 import static java.util.Comparator.comparing;
 
+import com.google.re2j.Pattern;
 import dev.pghush.rules.internal.pattern.Program.Instruction;
 import dev.pghush.rules.internal.pattern.Program.Op;
 import java.util.ArrayDeque;
@@ -45,7 +46,8 @@ public final class RequiredLiterals {
     }
 
     /** The needs, the most telling first. A text can match only if it has at least one literal of each. */
-    public static List<List<String>> of(Program program) {
+    public static List<List<String>> of(String pattern) {
+        Program program = Program.of(Pattern.compile(pattern));
         RequiredLiterals search = new RequiredLiterals(program);
         List<List<String>> needs = new ArrayList<>();
         for (int unavoidable : search.unavoidable(program.start)) {

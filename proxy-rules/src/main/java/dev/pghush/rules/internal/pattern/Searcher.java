@@ -15,7 +15,10 @@ public final class Searcher {
     public static final int STEPS = 2_000_000;
 
     /** How many characters a plain scan passes in the time of a step. */
-    public static final int SCANNED_PER_STEP = 4;
+    private static final int SCANNED_PER_STEP = 4;
+
+    /** A text such as "aaaa..." can almost match a literal everywhere, so a scan counts its steps on the way too. */
+    private static final int MAX_UNCOUNTED = 4096;
 
     private static final int OUTSIDE = -1;
 
@@ -86,6 +89,32 @@ public final class Searcher {
             before = c;
             at += Character.charCount(c);
         }
+    }
+
+    /** The same for a plain text, which is not empty. */
+    public boolean finds(String literal, CharSequence text) {
+        char first = literal.charAt(0);
+        int end = text.length() - literal.length() + 1;
+        int compared = 0;
+        for (int at = 0; at < end; at++) {
+            if (text.charAt(at) == first) {
+                int same = 1;
+                while (same < literal.length() && text.charAt(at + same) == literal.charAt(same)) {
+                    same++;
+                }
+                compared += same;
+                if (same == literal.length()) {
+                    return spend((at + compared) / SCANNED_PER_STEP);
+                } else if (compared > MAX_UNCOUNTED) {
+                    if (!spend(compared / SCANNED_PER_STEP)) {
+                        return false;
+                    }
+                    compared = 0;
+                }
+            }
+        }
+        spend((text.length() + compared) / SCANNED_PER_STEP);
+        return false;
     }
 
     /**

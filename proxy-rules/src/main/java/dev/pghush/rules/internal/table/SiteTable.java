@@ -14,6 +14,7 @@ public final class SiteTable {
     private static final int WAYS = 8;
     private static final int MAX_ENTRIES = 16 * 1024;
     private static final int ENTRY_BYTES = 80;
+    private static final ThreadLocal<SiteTable> TABLES = ThreadLocal.withInitial(SiteTable::new);
 
     /** One site's state under one gate. The fields are the gate's to use. */
     public static final class Entry {
@@ -42,6 +43,13 @@ public final class SiteTable {
     private final @Nullable Entry[] slots = new Entry
             [Integer.highestOneBit(Math.max(WAYS, HeapShares.fit(HeapShares.SITES, ENTRY_BYTES, MAX_ENTRIES)))];
     private long uses;
+
+    private SiteTable() {}
+
+    /** The calling thread's table. Gates keep their entries apart by ids that no other gate has. */
+    public static SiteTable ofThisThread() {
+        return TABLES.get();
+    }
 
     /** The entry for a key, if the table still has it. */
     public @Nullable Entry find(long key) {

@@ -1,15 +1,14 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.count.Measure;
-import dev.pghush.rules.match.Subject;
+import dev.pghush.rules.Rule;
 import org.jspecify.annotations.Nullable;
 
 /** What the sessions of one thread share of an engine, so that none of them needs its own. */
 final class LoopState {
-    final Subject subject;
-    final Prefilter.Pass pass;
+    final Walk walk;
 
     private final Ledger ledger;
 
@@ -18,9 +17,8 @@ final class LoopState {
     private long version;
     private int epoch;
 
-    LoopState(Subject subject, Prefilter.Pass pass, Ledger ledger) {
-        this.pass = pass;
-        this.subject = subject;
+    LoopState(Walk walk, Ledger ledger) {
+        this.walk = walk;
         this.ledger = ledger;
     }
 

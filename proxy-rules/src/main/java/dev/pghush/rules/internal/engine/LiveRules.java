@@ -1,15 +1,22 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.Mute;
+import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.mute.Sampler;
 import dev.pghush.rules.internal.table.KeyTable;
+import dev.pghush.rules.text.TextPattern;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,14 +37,14 @@ final class LiveRules {
     final Set<Integer> perSession;
 
     /** {@code ids} numbers the limiters that are not taken over from {@code before}. */
-    LiveRules(RuleSet set, @Nullable LiveRules before, Engines engines, IntSupplier ids) {
+    LiveRules(RuleSet set, @Nullable LiveRules before, Prefilter prefilter, int keys, IntSupplier ids) {
         Map<String, LiveRule> byName = before == null
                 ? Map.of()
                 : Stream.of(before.all).collect(toMap(live -> live.rule().name(), live -> live));
         this.set = set;
-        prefilter = engines.prefilter(set.rules());
+        this.prefilter = prefilter;
         all = set.rules().stream()
-                .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), engines.keys, ids))
+                .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), keys, ids))
                 .toArray(LiveRule[]::new);
         samplers = set.mutes().stream()
                 .filter(mute -> mute.sample() > 0)
@@ -53,6 +60,24 @@ final class LiveRules {
                 .filter(limiter -> limiter.shared() == null)
                 .map(Limiter::id)
                 .collect(toSet());
+    }
+
+    /** Rules that no session uses. */
+    static LiveRules forDryRun(RuleSet set) {
+        return new LiveRules(set, null, new Prefilter(set.rules()), 1, new AtomicInteger()::incrementAndGet);
+    }
+
+    /** A bit for each rule that is about a session. */
+    BitSet fitting(SessionIdentity who) {
+        BitSet fits = new BitSet();
+        for (int i = 0; i < all.length; i++) {
+            fits.set(i, all[i].rule().match().fits(who));
+        }
+        return fits;
+    }
+
+    Stream<TextPattern> patterns() {
+        return set.rules().stream().flatMap(rule -> rule.match().patterns().stream());
     }
 
     /** The names of these rules that a newer version lacks. */

@@ -1,11 +1,13 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
+import dev.pghush.rules.Rule;
 import dev.pghush.rules.internal.pattern.LiteralTrie;
 import dev.pghush.rules.internal.pattern.RequiredLiterals;
-import dev.pghush.rules.text.TextPattern;
+import dev.pghush.rules.match.MatchKey;
+import dev.pghush.rules.match.Term;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -23,10 +25,8 @@ import java.util.function.IntPredicate;
  * meets. A rule with a bit left cannot match.
  */
 final class Prefilter {
-    private static final List<Field> FIELDS = List.of(Field.MESSAGE, Field.DETAIL, Field.CONTEXT);
-
-    /** Fewer patterns than this are quicker one by one. */
-    private static final int MIN_RULES = 4;
+    private static final Map<MatchKey, Field> FIELDS = new EnumMap<>(
+            Map.of(MatchKey.MESSAGE, Field.MESSAGE, MatchKey.DETAIL, Field.DETAIL, MatchKey.CONTEXT, Field.CONTEXT));
 
     /** The pass takes none of a notice's steps, so it has a bound of its own. */
     private static final int MAX_TEXT = 64 * 1024;
@@ -53,24 +53,22 @@ final class Prefilter {
         long room = HeapShares.PATTERNS / LETTER_BYTES;
         for (int rule = 0; rule < rules.size(); rule++) {
             int slot = 0;
-            for (Field field : FIELDS) {
-                for (List<String> need : needs(rules.get(rule).match().patterns(field))) {
+            for (Map.Entry<MatchKey, Field> key : FIELDS.entrySet()) {
+                for (List<String> need : needs(rules.get(rule).match().terms().getOrDefault(key.getKey(), List.of()))) {
                     int letters = need.stream().mapToInt(String::length).sum();
                     if (slot < RequiredLiterals.MAX_NEEDS && letters <= room) {
                         room -= letters;
                         int bit = slot++ * words * Long.SIZE + rule;
                         needs[bit / Long.SIZE] |= 1L << bit;
                         covered.set(rule);
-                        need.forEach(text -> literals.computeIfAbsent(field, any -> new TreeMap<>())
+                        need.forEach(text -> literals.computeIfAbsent(key.getValue(), any -> new TreeMap<>())
                                 .computeIfAbsent(text, any -> new ArrayList<>())
                                 .add(bit));
                     }
                 }
             }
         }
-        if (covered.cardinality() < MIN_RULES) {
-            covered.clear();
-        }
+
         indexes = literals.entrySet().stream()
                 .map(each -> new Index(
                         each.getKey(),
@@ -87,15 +85,16 @@ final class Prefilter {
     }
 
     /** If any of several patterns will do, a text needs a literal of the first need of one of them. */
-    private static List<List<String>> needs(List<TextPattern> any) {
+    private static List<List<String>> needs(List<Term> patterns) {
+        List<List<List<String>>> any = patterns.stream()
+                .map(pattern -> RequiredLiterals.of(pattern.toString()))
+                .toList();
         if (any.size() == 1) {
-            return any.get(0).needs();
+            return any.get(0);
         }
-        return any.isEmpty() || any.stream().anyMatch(pattern -> pattern.needs().isEmpty())
+        return any.isEmpty() || any.contains(List.of())
                 ? List.of()
-                : List.of(any.stream()
-                        .flatMap(pattern -> pattern.needs().get(0).stream())
-                        .toList());
+                : List.of(any.stream().flatMap(needs -> needs.get(0).stream()).toList());
     }
 
     /** One thread's work space. It allocates only to grow. */

@@ -1,8 +1,11 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
+import dev.pghush.rules.Mode;
+import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.match.Subject;
 import java.util.List;
@@ -30,16 +33,26 @@ record LiveRule(
         return new LiveRule(
                 rule,
                 rule.match().noticeTest(),
-                rule.trims() || rule.action() instanceof Action.Dedupe,
+                trims(rule) || rule.action() instanceof Action.Dedupe,
                 before != null
                                 && before.rule.match().equals(rule.match())
                                 && before.rule.action().equals(rule.action())
                         ? before.limiter
                         : Limiter.start(ids.getAsInt(), rule.action(), keys),
-                rule.trims()
+                trims(rule)
                         ? new Verdict(
                                 null, null, List.of(new Trim(rule.name(), rule.strip(), rule.truncate(), observed)))
                         : Verdict.PASS,
                 observed ? new Verdict(null, rule.name(), List.of()) : new Verdict(suppression, null, List.of()));
+    }
+
+    /** Whether a rule cuts anything from what it lets through. */
+    static boolean trims(Rule rule) {
+        return !rule.strip().isEmpty() || rule.truncate() != Rule.WHOLE;
+    }
+
+    /** Whether later rules are not asked about a notice that this one has matched, and has let through or not. */
+    static boolean endsWalk(Rule rule, boolean admitted) {
+        return rule.mode() == Mode.ENFORCE && !(admitted && rule.continues());
     }
 }

@@ -1,4 +1,4 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.limit.Gate;

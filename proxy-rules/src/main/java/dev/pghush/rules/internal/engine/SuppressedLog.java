@@ -1,4 +1,4 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -7,6 +7,9 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
+import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.Watcher;
 import dev.pghush.rules.limit.Action;
 import dev.pghush.rules.limit.Gate;
 import dev.pghush.rules.limit.Scope;
@@ -33,9 +36,9 @@ final class SuppressedLog {
     private final LongAdder leftOut = new LongAdder();
 
     /** A subject holds on to its last notice, so a session must not have one of its own. */
-    private final ThreadLocal<Subject> subjects;
+    private final Supplier<Subject> subjects;
 
-    SuppressedLog(ThreadLocal<Subject> subjects) {
+    SuppressedLog(Supplier<Subject> subjects) {
         this.subjects = subjects;
     }
 

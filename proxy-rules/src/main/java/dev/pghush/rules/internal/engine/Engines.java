@@ -1,11 +1,17 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
 import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
+import dev.pghush.core.count.Books;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.site.Sites;
 import dev.pghush.rules.internal.table.KeyTable;
 import dev.pghush.rules.match.Subject;
+import dev.pghush.rules.text.Glob;
 import dev.pghush.rules.text.TextPattern;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -13,23 +19,27 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The engines of one process, one for each route. They divide one share of the heap, and have one subject on each thread. */
-final class Engines {
+/** The engines of one process, one for each route. They divide one share of the heap, and have one walk on each thread. */
+public final class Engines {
     /** How many keys each rule may keep state for, if the heap has room for them. */
     final int keys;
 
     @SuppressWarnings("ThreadLocalUsage") // It must not outlive the engines.
-    final ThreadLocal<Subject> subjects = ThreadLocal.withInitial(Subject::new);
+    final ThreadLocal<Walk> walks;
 
-    @SuppressWarnings("ThreadLocalUsage")
-    final ThreadLocal<Prefilter.Pass> passes = ThreadLocal.withInitial(Prefilter.Pass::new);
-
-    final SuppressedLog log = new SuppressedLog(subjects);
-
+    final SuppressedLog log;
     private final List<LiveRules> inForce = new ArrayList<>();
 
-    Engines(int keys) {
+    /** {@code helpers} are the logging functions whose callers count as the site of their notices. */
+    public Engines(int keys, List<Glob> helpers) {
         this.keys = keys;
+        walks = ThreadLocal.withInitial(() -> new Walk(new Subject(new Sites(helpers)::blamed)));
+        log = new SuppressedLog(() -> walks.get().subject);
+    }
+
+    /** One more engine, which counts its rules' matches in some books. */
+    public Engine start(RuleSet rules, Books books, List<Watcher> watchers) {
+        return new Engine(this, rules, books, watchers);
     }
 
     /** The prefilter for a list of rules. Routes that inherit their rules have the very same list, and share it. */
@@ -49,15 +59,12 @@ final class Engines {
             inForce.add(newer);
         }
         // Routes that inherit their rules have the very same patterns.
-        Set<TextPattern> patterns = inForce.stream()
-                .flatMap(rules -> rules.set.patterns().stream())
-                .collect(toCollection(LinkedHashSet::new));
+        Set<TextPattern> patterns =
+                inForce.stream().flatMap(rules -> rules.patterns()).collect(toCollection(LinkedHashSet::new));
         Set<KeyTable> tables =
                 inForce.stream().flatMap(rules -> rules.tables().stream()).collect(toSet());
         if (older != null) {
-            older.set.patterns().stream()
-                    .filter(pattern -> !patterns.contains(pattern))
-                    .forEach(pattern -> pattern.keep(false));
+            older.patterns().filter(pattern -> !patterns.contains(pattern)).forEach(pattern -> pattern.keep(false));
             older.tables().stream().filter(table -> !tables.contains(table)).forEach(table -> table.resize(0));
         }
         // Each table gets an equal part of the share for keys, and the first patterns that fit theirs stay compiled.

@@ -1,14 +1,19 @@
-package dev.pghush.rules;
+package dev.pghush.rules.internal.engine;
 
+import dev.pghush.core.internal.mute.SampleRole;
+import dev.pghush.core.internal.mute.Sampling;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Verdict;
+import dev.pghush.rules.Rule;
+import dev.pghush.rules.Watcher;
 import dev.pghush.rules.limit.Gate;
 import dev.pghush.rules.match.Subject;
 import io.netty.util.collection.IntObjectHashMap;
 import java.util.BitSet;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * The rules as they apply to one session. It keeps a bit for each rule, which says whether the rule is about this
  * session, and a gate for each limit of its own that it has used.
  */
-final class SessionRules implements SessionPolicy {
+final class SessionRules implements SessionPolicy, Sampling, Walk.Visitor {
     private static final Logger LOG = LoggerFactory.getLogger(SessionRules.class);
 
     /** This object, an empty table of gates, and the parts of the watchers that pghush has. */
@@ -30,22 +35,7 @@ final class SessionRules implements SessionPolicy {
     /** A gate, and its slots in a table that has just doubled. */
     private static final int GATE_BYTES = 160;
 
-    /** Hears what becomes of a notice at each rule that may match it. */
-    interface Trace {
-        Trace NONE = (rule, admitted) -> {};
-
-        void matched(Rule rule, boolean admitted);
-
-        /** The steps for the notice ran out before the rule could tell. By default the log says so. */
-        default void undecided(Rule rule, Notice notice) {
-            LOG.warn(
-                    "The rules ran out of steps for a notice of {} bytes at rule \"{}\", which left it alone. Simplify the patterns up to that rule.",
-                    notice.wireBytes(),
-                    rule.name());
-        }
-    }
-
-    private final RuleEngine engine;
+    private final Engine engine;
     private final SessionView session;
     private final LoopState loop;
 
@@ -57,7 +47,7 @@ final class SessionRules implements SessionPolicy {
     private @Nullable IntObjectHashMap<Gate> gates;
     private Watcher.SessionWatcher @Nullable [] watchers;
 
-    SessionRules(RuleEngine engine, SessionView session, LoopState loop) {
+    SessionRules(Engine engine, SessionView session, LoopState loop) {
         this.engine = engine;
         this.session = session;
         this.loop = loop;
@@ -73,54 +63,28 @@ final class SessionRules implements SessionPolicy {
 
     @Override
     public Verdict judge(Notice notice, long now) {
-        return judge(notice, now, Trace.NONE);
+        LiveRules rules = engine.live();
+        return loop.walk.judge(rules, fitting(rules), notice, session, this, now);
     }
 
-    Verdict judge(Notice notice, long now, Trace trace) {
-        Subject subject = loop.subject.bind(notice, session);
-        boolean serverWarning = subject.serverWarning();
-        Verdict verdict = Verdict.PASS;
-        if (serverWarning && subject.vital()) {
-            return verdict;
-        }
-        LiveRules rules = engine.live();
-        long[] words = fitting(rules);
-        long[] hopeless = null;
-        for (int word = 0; word < words.length; word++) {
-            // Each round takes the lowest bit that is set, and clears it.
-            for (long bits = words[word] & (hopeless == null ? -1 : ~hopeless[word]); bits != 0; ) {
-                int index = word * Long.SIZE + Long.numberOfTrailingZeros(bits);
-                if (hopeless == null && rules.prefilter.covers(index)) {
-                    // Not sooner, so that a notice which an earlier rule settles is not read at all.
-                    hopeless = loop.pass.hopeless(rules.prefilter, notice);
-                    bits &= ~hopeless[word];
-                    continue;
-                }
-                bits &= bits - 1;
-                LiveRule live = rules.all[index];
-                if (serverWarning && !live.rule().includeServerWarnings()) {
-                    continue;
-                }
-                if (live.noticeTest().test(subject) && (!live.readsWhole() || subject.affordReading())) {
-                    Rule rule = live.rule();
-                    boolean admitted = gate(live.limiter()).admit(subject, now);
-                    loop.matches(rules, index).add(1, 0);
-                    trace.matched(rule, admitted);
-                    verdict = verdict.and(admitted ? live.admitted() : live.refused());
-                    if (rule.endsSearch(admitted)) {
-                        return verdict;
-                    }
-                } else if (subject.gaveUp()) {
-                    loop.undecided(live.rule());
-                    trace.undecided(live.rule(), notice);
-                    // It might have shielded the notice from the later rules, unless it only observes.
-                    if (live.rule().endsSearch(false)) {
-                        return verdict;
-                    }
-                }
-            }
-        }
-        return verdict;
+    @Override
+    public boolean admits(LiveRules rules, int index, Subject subject, long now) {
+        loop.matches(rules, index).add(1, 0);
+        return gate(rules.all[index].limiter()).admit(subject, now);
+    }
+
+    @Override
+    public void undecided(Rule rule, Notice notice) {
+        loop.undecided(rule);
+        LOG.warn(
+                "The rules ran out of steps for a notice of {} bytes at rule \"{}\", which left it alone. Simplify the patterns up to that rule.",
+                notice.wireBytes(),
+                rule.name());
+    }
+
+    @Override
+    public Optional<SampleRole> joinSample() {
+        return engine.joinSample(session.identity());
     }
 
     @Override
@@ -172,14 +136,9 @@ final class SessionRules implements SessionPolicy {
     }
 
     private void fit(LiveRules rules, SessionIdentity who) {
-        BitSet fits = new BitSet();
-        for (int i = 0; i < rules.all.length; i++) {
-            if (rules.all[i].rule().match().fits(who)) {
-                fits.set(i);
-                // A counter that is born above zero hides its first increase from Prometheus.
-                loop.matches(rules, i).add(0, 0);
-            }
-        }
+        BitSet fits = rules.fitting(who);
+        // A counter that is born above zero hides its first increase from Prometheus.
+        fits.stream().forEach(index -> loop.matches(rules, index).add(0, 0));
         // A rule that does not fit now keeps its gate, so that changing the application name resets no limit.
         if (gates != null) {
             IntObjectHashMap<Gate> kept = new IntObjectHashMap<>(4);
