@@ -1,5 +1,6 @@
 package dev.pghush.core.count;
 
+import dev.pghush.core.internal.count.SharedBooks;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
 import java.util.HashMap;
@@ -10,6 +11,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The ledgers of all threads. Their series together keep to a share of the heap. */
 public final class Books {
+    static {
+        SharedBooks.install(Books::new, Books::release);
+    }
+
     private final ByteQuota room;
     private final List<Ledger> ledgers = new CopyOnWriteArrayList<>();
 
