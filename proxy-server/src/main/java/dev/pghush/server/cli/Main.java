@@ -1,14 +1,13 @@
 package dev.pghush.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.run.Pghush;
 import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -40,8 +39,12 @@ public final class Main {
 
     /** Runs a command and exits with its status. */
     public static void main(String[] args) {
-        int status = execute(writer(FileDescriptor.out), writer(FileDescriptor.err), args);
-        Runtime.getRuntime().halt(status);
+        StandardStream out = new StandardStream(FileDescriptor.out);
+        StandardStream err = new StandardStream(FileDescriptor.err);
+        int status = execute(out.writer(), err.writer(), args);
+        Optional<IOException> loss = out.loss().or(err::loss);
+        loss.ifPresent(cause -> err.writer().println("pghush: cannot write the output: " + cause.getMessage()));
+        Runtime.getRuntime().halt(status == 0 && loss.isPresent() ? FAILED : status);
     }
 
     /** Runs a command and returns its exit status. */
@@ -79,11 +82,6 @@ public final class Main {
             return FAILED;
         }
         throw failure;
-    }
-
-    /** UTF-8 whatever the locale, so that a suggested rule keeps its meaning in a pipe. */
-    private static PrintWriter writer(FileDescriptor descriptor) {
-        return new PrintWriter(new FileOutputStream(descriptor), true, UTF_8);
     }
 
     static final class Version implements CommandLine.IVersionProvider {
