@@ -30,14 +30,15 @@ final class SuggestCommand extends AdminCommand {
         if (write && config == null) {
             throw wrongUsage("--write needs --config, the file to add the rules to");
         }
-        ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
         Offenders report = Offenders.of(fleet(Snapshot.Part.OFFENDERS), "", Offenders.ALL);
         err().print(leftOut(report.missing()));
+        // The file is read only now, since it may have been edited while the proxies were asked.
+        ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
         List<ConfigEdit.Entry> added = SuggestedRules.add(report, limit, file, err());
         if (write) {
             file.save();
             out().println(added.isEmpty() ? SuggestedRules.NOTHING : Printable.of("Added to " + config + ":"));
-            added.forEach(entry -> out().println("  " + entry.hocon()));
+            added.forEach(entry -> out().println("  " + file.line(entry)));
         } else if (config == null) {
             out().println("# "
                     + (added.isEmpty()

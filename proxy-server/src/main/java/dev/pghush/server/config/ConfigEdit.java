@@ -3,6 +3,10 @@ package dev.pghush.server.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigRenderOptions;
+import com.typesafe.config.ConfigSyntax;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mute;
@@ -10,14 +14,11 @@ import dev.pghush.rules.Rule;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.config.DefaultRules;
+import dev.pghush.rules.internal.config.Repair;
 import dev.pghush.rules.limit.Action;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -34,40 +35,46 @@ import org.jspecify.annotations.Nullable;
  * list, so this tries each place where one may begin, and takes the first after which the file means what it should.
  */
 public final class ConfigEdit {
-    /**
-     * A rule or a mute.
-     *
-     * @param hocon on one line, with its name first and in quotes
-     */
-    public record Entry(String comment, String hocon) {
-        String name() {
-            return hocon.split("\"", 3)[1];
+    /** A rule or a mute, and the comment above it. JSON has no comments. */
+    public record Entry(String comment, String name, String hocon, String json) {
+        /** From a typed rule. */
+        public Entry(String comment, SuggestedRule rule) {
+            this(comment, rule.name(), rule.hocon(), rule.json());
+        }
+
+        /** From a line of HOCON, with its name first and in quotes. */
+        public Entry(String comment, String hocon) {
+            this(comment, hocon.split("\"", 3)[1], hocon, asJson(hocon));
         }
     }
 
-    private static final String SKIPPED = "(?:#|//)[^\\r\\n]*+";
+    /** A comment or a string. What looks like a key or a brace within one is none. */
+    private static final String SKIPPED = "(?:#|//)[^\\r\\n]*+|\"(?:[^\"\\\\\\r\\n]++|\\\\.)*+\"";
 
     private final @Nullable Path file;
     private final Charset charset;
     private final String original;
+    private final boolean json;
     private String text;
 
-    private ConfigEdit(@Nullable Path file, Charset charset, String text) {
+    private ConfigEdit(@Nullable Path file, Charset charset, String text, boolean json) {
         this.file = file;
         this.charset = charset;
         this.text = this.original = text;
+        this.json = json;
     }
 
     /** Begins with a file that has only the default rules. */
     public static ConfigEdit ofNewFile() {
         return new ConfigEdit(
-                null, UTF_8, "pghush {\n  rules = [\n" + defaultRules().indent(4) + "  ]\n}\n");
+                null, UTF_8, "pghush {\n  rules = [\n" + defaultRules().indent(4) + "  ]\n}\n", false);
     }
 
-    /** Begins with a file, which must be valid. */
+    /** Begins with a file, which must be valid. If it is JSON, whatever its name, it stays JSON. */
     public static ConfigEdit of(Path file) throws ConfigException {
-        byte[] bytes = ConfigText.bytes(file);
-        ConfigEdit edit = new ConfigEdit(file, ConfigText.charset(bytes), ConfigText.decode(bytes, file));
+        ConfigText saved = ConfigText.of(file);
+        ConfigEdit edit =
+                new ConfigEdit(file, saved.charset(), saved.text(), isJson(Repair.of(saved.text(), file.toString())));
         edit.meaning(edit.text);
         return edit;
     }
@@ -82,6 +89,12 @@ public final class ConfigEdit {
                         rule.name().startsWith("hush-") || (rule.action() instanceof Action.Pass && !rule.continues()))
                 .map(Rule::name)
                 .findFirst();
+    }
+
+    /** Whether the list that a route uses has a rule of this name. */
+    public boolean hasRule(String route, String name) throws ConfigException {
+        return meaning(text).live().rules(route).rules().stream()
+                .anyMatch(rule -> rule.name().equals(name));
     }
 
     /** Adds the rules for a route to the list that it uses: its own, or the top level's. It returns those that were new. */
@@ -113,30 +126,19 @@ public final class ConfigEdit {
         return text;
     }
 
-    /** Replaces the file in one step, if it has changed. A proxy that watches it never sees half of it. */
-    public void save() throws IOException {
+    /** An entry as this file spells it. */
+    public String line(Entry entry) {
+        return json ? entry.json() : entry.hocon();
+    }
+
+    /** Saves the file if something was added, but never over an edit that was made since it was read. */
+    public void save() throws IOException, ConfigException {
         if (file == null || text.equals(original)) {
             return;
+        } else if (!ConfigText.of(file).text().equals(original)) {
+            throw new IOException(file + " was edited meanwhile, so nothing was added; run the command again");
         }
-        Path target = file.toRealPath();
-        Path draft = target.resolveSibling(
-                "." + target.getFileName() + "." + ProcessHandle.current().pid());
-        try {
-            // The copy has the file's owner and permissions.
-            Files.copy(target, draft, StandardCopyOption.COPY_ATTRIBUTES);
-            try (FileChannel out =
-                    FileChannel.open(draft, StandardOpenOption.WRITE, StandardOpenOption.TRUNCATE_EXISTING)) {
-                for (var bytes = charset.encode(text); bytes.hasRemaining(); ) {
-                    out.write(bytes);
-                }
-                out.force(true);
-            }
-            Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
-        } catch (IOException e) {
-            Files.deleteIfExists(draft);
-            throw new IOException(
-                    file + " is unchanged: it and its folder must be writable, and have room (" + e + ")", e);
-        }
+        SavedFile.save(file, text.getBytes(charset));
     }
 
     private List<Entry> add(String key, List<Entry> entries, String defaults, Function<Settings, Stream<String>> names)
@@ -150,12 +152,8 @@ public final class ConfigEdit {
         }
         List<String> wanted =
                 Stream.concat(added.stream().map(Entry::name), before.stream()).toList();
-        String lines = added.stream()
-                .map(entry ->
-                        entry.comment.lines().map(line -> "# " + line + "\n").collect(joining()) + entry.hocon + "\n")
-                .collect(joining());
         List<String> reasons = new ArrayList<>();
-        for (String candidate : candidates(key, lines, defaults)) {
+        for (String candidate : json ? jsonCandidates(key, added, defaults) : hoconCandidates(key, added, defaults)) {
             try {
                 if (names.apply(meaning(candidate)).toList().equals(wanted)) {
                     text = candidate;
@@ -169,14 +167,14 @@ public final class ConfigEdit {
         throw new ConfigException(reasons.subList(0, Math.min(2, reasons.size())));
     }
 
-    private List<String> candidates(String key, String lines, String defaults) {
+    private List<String> hoconCandidates(String key, List<Entry> entries, String defaults) {
+        String lines = entries.stream()
+                .map(entry ->
+                        entry.comment.lines().map(line -> "# " + line + "\n").collect(joining()) + entry.hocon() + "\n")
+                .collect(joining());
         List<String> candidates = new ArrayList<>();
-        Matcher place = Pattern.compile(
-                        SKIPPED + "|(?<key>(?:\\bpghush\\.)?(?:\\b" + key + "|\"" + key
-                                + "\"))\\s*+(?<sign>\\+?=|:)?\\s*+(?<open>[\\[{])"
-                                + "|\"(?:[^\"\\\\\\r\\n]++|\\\\.)*+\"",
-                        Pattern.CASE_INSENSITIVE)
-                .matcher(text);
+        Matcher place = find("(?<key>(?:\\bpghush\\.)?(?:\\b" + key + "|\"" + key
+                + "\"))\\s*+(?<sign>\\+?=|:)?\\s*+(?<open>[\\[{])");
         while (place.find()) {
             String name = place.group("key");
             if (name != null && place.group("open").equals("[") && !"+=".equals(place.group("sign"))) {
@@ -196,9 +194,75 @@ public final class ConfigEdit {
         String list = "pghush." + key + " = [\n" + (lines + defaults).indent(2) + "]\n";
         int brace = text.lastIndexOf('}');
         candidates.add(replace(text.length(), text.length(), "\n" + list));
-        // In JSON, one pair of braces is around all.
+        // One pair of braces may be around all.
         candidates.add(replace(Math.max(0, brace), Math.max(0, brace), "\n" + list));
         return candidates;
+    }
+
+    private List<String> jsonCandidates(String key, List<Entry> entries, String defaults) {
+        String items = entries.stream().map(entry -> entry.json()).collect(joining(",\n"));
+        List<String> candidates = new ArrayList<>();
+        Matcher place = find("\"(?<key>" + key + "|pghush)\"\\s*+:\\s*+(?<open>[\\[{])(?<empty>(?=\\s*+[\\]}]))?");
+        while (place.find()) {
+            if (place.group("key") == null) {
+                continue;
+            }
+            int open = place.start("open");
+            String comma = place.group("empty") == null ? "," : "";
+            if (place.group("key").equalsIgnoreCase("pghush")) {
+                String all = items
+                        + defaults.lines()
+                                .filter(line -> line.startsWith("{"))
+                                .map(rule -> ",\n" + asJson(rule))
+                                .collect(joining());
+                candidates.add(replace(
+                        open, open + 1, "{" + below(open, "\"" + key + "\": [\n" + all.indent(2) + "]" + comma)));
+            } else if (place.group("open").equals("[")) {
+                candidates.add(replace(open, open + 1, "[" + below(open, items + comma)));
+            } else {
+                // One object stands for a list of one.
+                int end = endOfObject(open);
+                String own = text.substring(open, end).replace("\r\n", "\n");
+                candidates.add(replace(open, end, "[" + below(open, items + ",") + " " + own + "]"));
+            }
+        }
+        return candidates;
+    }
+
+    private Matcher find(String pattern) {
+        return Pattern.compile(pattern + "|" + SKIPPED, Pattern.CASE_INSENSITIVE)
+                .matcher(text);
+    }
+
+    /** Lines that are to follow the line at an index, and stand one step deeper. */
+    private String below(int index, String lines) {
+        String line = text.substring(text.lastIndexOf('\n', index) + 1, index);
+        return "\n"
+                + lines.indent(line.length() - line.stripLeading().length() + 2).stripTrailing();
+    }
+
+    private int endOfObject(int open) {
+        Matcher token = find("[{}]").region(open, text.length());
+        for (int depth = 0; token.find(); ) {
+            depth += token.group().equals("{") ? 1 : token.group().equals("}") ? -1 : 0;
+            if (depth == 0) {
+                return token.end();
+            }
+        }
+        return text.length();
+    }
+
+    private static boolean isJson(String text) {
+        try {
+            ConfigFactory.parseString(text, ConfigParseOptions.defaults().setSyntax(ConfigSyntax.JSON));
+            return true;
+        } catch (com.typesafe.config.ConfigException.Parse hocon) {
+            return false;
+        }
+    }
+
+    private static String asJson(String hocon) {
+        return ConfigFactory.parseString(hocon).root().render(ConfigRenderOptions.concise());
     }
 
     private boolean endsLine(int index) {

@@ -17,23 +17,25 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Reads a configuration file as text, in whichever encoding it was saved. */
-final class ConfigText {
+/** A configuration file as text. A byte order mark is read as a character, so that writing the text again keeps it. */
+record ConfigText(String text, Charset charset) {
     private static final int MAX_BYTES = 1 << 20;
 
-    private ConfigText() {}
+    static ConfigText of(Path file) throws ConfigException {
+        return decode(bytes(file), file);
+    }
 
     /** {@code heap} is how many bytes it may take to read and parse the file. */
     static String read(Path file, long heap) throws ConfigException {
         byte[] bytes = bytes(file);
         ReadingCost cost = new ReadingCost(file, heap);
         cost.checkSize(bytes.length);
-        String text = Repair.of(decode(bytes, file), file.toString());
+        String text = Repair.of(decode(bytes, file).text, file.toString());
         cost.checkText(text);
         return text;
     }
 
-    static byte[] bytes(Path file) throws ConfigException {
+    private static byte[] bytes(Path file) throws ConfigException {
         byte[] bytes;
         try (InputStream in = Files.newInputStream(file)) {
             bytes = in.readNBytes(MAX_BYTES + 1);
@@ -49,8 +51,7 @@ final class ConfigText {
         return bytes;
     }
 
-    /** A byte order mark is read as a character, so that writing the text again keeps it. */
-    static Charset charset(byte[] bytes) {
+    private static Charset charset(byte[] bytes) {
         int start = bytes.length < 2 ? -1 : ByteBuffer.wrap(bytes).getShort() & 0xffff;
         if (start == 0xfeff || (start > 0 && bytes[0] == 0)) {
             return UTF_16BE;
@@ -58,11 +59,11 @@ final class ConfigText {
         return start == 0xfffe || (start > 0 && bytes[1] == 0) ? UTF_16LE : UTF_8;
     }
 
-    static String decode(byte[] bytes, Path file) throws ConfigException {
+    private static ConfigText decode(byte[] bytes, Path file) throws ConfigException {
         Charset charset = charset(bytes);
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
-            return charset.newDecoder().decode(in).toString();
+            return new ConfigText(charset.newDecoder().decode(in).toString(), charset);
         } catch (CharacterCodingException e) {
             String before = new String(bytes, 0, in.position(), charset);
             throw new ConfigException(List.of(Repair.at(file.toString(), before, before.length()) + "this is not valid "

@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Rule;
+import dev.pghush.rules.RuleSet;
+import dev.pghush.server.config.SuggestedRule.Setting;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -17,8 +21,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ConfigEditTest {
-    private static final List<ConfigEdit.Entry> NEW =
-            List.of(new ConfigEdit.Entry("Why.\nAnd more.", "{ name = \"new\", action = drop }"));
+    private static final List<ConfigEdit.Entry> NEW = entry("new", new Setting("action", "drop"));
+    private static final List<ConfigEdit.Entry> MUTE = entry("m", new Setting("level", "warning"));
     private static final String DEFAULTS = "verbose-output warning-flood server-flood flood-guard";
 
     @TempDir
@@ -42,8 +46,7 @@ class ConfigEditTest {
         ConfigEdit edit = ConfigEdit.of(file);
         assertThat(edit.addRules("default", NEW)).hasSize(1);
         assertThat(edit.addRules("default", NEW)).isEmpty();
-        assertThat(edit.addMutes("default", List.of(new ConfigEdit.Entry("", "{ name = \"m\" }"))))
-                .hasSize(1);
+        assertThat(edit.addMutes("default", MUTE)).hasSize(1);
         edit.save();
 
         Settings settings = new ConfigSource(file, Map.of(), Map.of()).load();
@@ -54,6 +57,52 @@ class ConfigEditTest {
         assertThat(settings.rules().mode()).isEqualTo(Mode.OBSERVE);
         assertThat(Files.readString(file).chars().boxed().toList())
                 .containsSubsequence(before.chars().boxed().toList());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {~  "pghush": {~    "rules": [~      {"name": "a", "action": "pass"}~    ]~  }~}                | a
+            {"pghush":{"rules":[ ],"mutes":[]}}                                                              | ``
+            {"pghush":{}}                                                                                    | DEFAULTS
+            {~"PgHush" : {"mode": "observe"}~}                                                               | DEFAULTS
+            {"pghush": {"rules": {"name": "a", "match": {"user": "}"},~"action": "pass"}, "mode": "observe"}} | a
+            {"pghush": {"routes": [{"name": "r", "rules": [{"name": "b", "action": "pass"}]}]}}              | DEFAULTS
+            """)
+    void aJsonFileStaysJson(String content, String own) throws Exception {
+        String before = content.replace("~", "\r\n");
+        Path file = Files.writeString(folder.resolve("c.json"), before);
+        ConfigEdit edit = ConfigEdit.of(file);
+        edit.addRules("default", NEW);
+        edit.addMutes("default", MUTE);
+        edit.save();
+
+        String after = Files.readString(file);
+        try (JsonParser strict = new JsonFactory()
+                .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
+                .createParser(after)) {
+            strict.nextToken();
+            assertThat(strict.skipChildren().nextToken()).isNull();
+        }
+        RuleSet rules = new ConfigSource(file, Map.of(), Map.of()).load().rules();
+        assertThat(rules.rules())
+                .map(Rule::name)
+                .containsExactly(("new " + own.replace("DEFAULTS", DEFAULTS)).split(" "));
+        assertThat(rules.mutes()).hasSize(1);
+        if (own.equals("DEFAULTS")) {
+            assertThat(rules.rules()).containsAll(load("").rules().rules());
+        }
+        assertThat(after.chars().boxed().toList())
+                .containsSubsequence(before.chars().boxed().toList());
+    }
+
+    @Test
+    void anEditSinceTheFileWasReadIsNotOverwritten() throws Exception {
+        Path file = Files.writeString(folder.resolve("c"), "pghush {}");
+        ConfigEdit edit = ConfigEdit.of(file);
+        edit.addRules("default", NEW);
+        Files.writeString(file, "pghush.mode = observe");
+        assertThatThrownBy(edit::save).hasMessageContaining("edited meanwhile");
+        assertThat(file).hasContent("pghush.mode = observe");
     }
 
     @Test
@@ -92,6 +141,11 @@ class ConfigEditTest {
         assertThat(odd.rules()).isEqualTo(plain.rules());
         assertThatThrownBy(() -> load("limits.keys = 1.5")).hasMessageContaining("whole number");
         assertThatThrownBy(() -> load("limits.keys = 1e+99")).hasMessageContaining("whole number");
+    }
+
+    private static List<ConfigEdit.Entry> entry(String name, Setting action) {
+        SuggestedRule rule = new SuggestedRule(name, List.of(new Setting("user", "a \"b\"")), List.of(action));
+        return List.of(new ConfigEdit.Entry("Why.\nAnd more.", rule));
     }
 
     private Settings load(String settings) throws Exception {

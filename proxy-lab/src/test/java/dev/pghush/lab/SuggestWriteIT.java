@@ -1,0 +1,48 @@
+package dev.pghush.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpServer;
+import java.io.InputStream;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.URLConnection;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@Tag("any-server")
+class SuggestWriteIT extends Rig {
+    @Test
+    void anEditThatIsSavedWhileSuggestWaitsForTheProxyIsKept(@TempDir Path folder) throws Exception {
+        Hush proxy = proxy("mode = observe");
+        login(proxy.port()).query("select flood(500)");
+        Path file = Files.writeString(folder.resolve("c"), "pghush {}\n");
+
+        // It stands before the admin port, and saves the edit between the request and its answer.
+        HttpServer editor = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        editor.createContext("/", exchange -> {
+            Files.writeString(file, "pghush { mode = observe } # edited\n");
+            URLConnection admin = URI.create("http://" + proxy.admin().address() + exchange.getRequestURI())
+                    .toURL()
+                    .openConnection();
+            try (exchange;
+                    InputStream answer = admin.getInputStream()) {
+                exchange.getResponseHeaders().set("Content-Type", admin.getContentType());
+                exchange.sendResponseHeaders(200, 0);
+                answer.transferTo(exchange.getResponseBody());
+            }
+        });
+        editor.start();
+        try {
+            String address = "127.0.0.1:" + editor.getAddress().getPort();
+            Printed printed = pghush("suggest", "--admin", address, "--config", file.toString(), "--write");
+            assertThat(printed.status()).as(printed.err()).isZero();
+        } finally {
+            editor.stop(0);
+        }
+        assertThat(file).content().contains("mode = observe } # edited", "hush-flood");
+    }
+}
