@@ -48,6 +48,7 @@ class ConfigTest {
                 CLEAN.getBytes(UTF_16LE));
         Stream<String> spellings = Stream.of(
                 json,
+                "PGHUSH { Upstream { Address = other } }\n" + CLEAN,
                 CLEAN.replace("\n", "\r\n"),
                 CLEAN.replace("\n", "\r"),
                 CLEAN.replace("rate-limit", "Rate_Limit")

@@ -1,6 +1,7 @@
 package dev.pghush.rules.internal.config;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
@@ -13,7 +14,7 @@ import dev.pghush.rules.syntax.Words;
 import java.util.List;
 import java.util.Map;
 
-/** Parses a configuration file down to its {@code pghush} block. */
+/** Parses a configuration file, as {@link Repair} leaves it, down to its {@code pghush} block. */
 public final class ConfigFile {
     private ConfigFile() {}
 
@@ -26,7 +27,7 @@ public final class ConfigFile {
             }
             Config inside = config;
             for (String key : config.root().keySet()) {
-                if (!Words.normal(key).equals("pghush")) {
+                if (!key.equals("pghush")) {
                     String hint = Words.choices(key, List.of("pghush"));
                     problems.add(
                             requireNonNull(config.root().get(key)),
@@ -43,10 +44,8 @@ public final class ConfigFile {
             ConfigObject resolved = inside.withFallback(variables)
                     .resolve(ConfigResolveOptions.noSystem())
                     .root();
-            return inside.root().keySet().stream()
-                    .map(key -> requireNonNull(resolved.get(key)))
-                    .reduce((first, second) -> first.withFallback(second))
-                    .orElse(ConfigFactory.empty().root());
+            return requireNonNullElse(
+                    resolved.get("pghush"), ConfigFactory.empty().root());
         } catch (com.typesafe.config.ConfigException e) {
             throw new ConfigException(List.of(explain(e)));
         } catch (StackOverflowError e) {

@@ -3,6 +3,7 @@ package dev.pghush.rules.internal.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.typesafe.config.ConfigUtil;
+import dev.pghush.rules.syntax.Words;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,12 +27,13 @@ public final class Repair {
     private static final Pattern TOKEN = Pattern.compile(
             String.join(
                     "|",
-                    "(?<string>" + STRING + ")",
                     "(?<comment>(?:#|//)[^\\n]*+)",
                     "(?<key>\\b(?i:" + LOOSE_KEYS + ")[ \\t]*+[=:][ \\t]*+)(?<value>" + BARE
                             + "|\\[(?:[^\\]\"#${]|\"[^\"\\n]*+\")*+])",
+                    "(?<name>\"[\\w-]++\"|(?<![\\w-])[\\w-]++)(?=(?:\\.[\\w\"-]++){0,9}+\\s*+[=:{])",
+                    "(?<string>" + STRING + ")",
                     "\\$\\{\\??(?<variable>[^}\\n]*+)}",
-                    "(?<include>^[ \\t]*+include[ \\t]++(?![=:{]))",
+                    "(?<include>(?:^|(?<=[{,]))[ \\t]*+include[ \\t]++(?![=:{]))",
                     "(?<curly>[\u201c\u201d\u201e\u2018\u2019])",
                     "(?<single>'[^'\\n]*+')",
                     "(?<open>[{\\[])|(?<close>[}\\]])",
@@ -60,8 +62,11 @@ public final class Repair {
                 // These mean nothing, and the parser would keep as much for each as for a value.
                 token.appendReplacement(out, "");
             } else if (token.group("key") != null) {
-                token.appendReplacement(
-                        out, Matcher.quoteReplacement(token.group("key") + quote(token.group("value"))));
+                String key = Words.normal(token.group("key").replaceAll("\\s", ""));
+                token.appendReplacement(out, Matcher.quoteReplacement(key + quote(token.group("value"))));
+            } else if (token.group("name") != null) {
+                // With one spelling for each key, Typesafe Config merges blocks and lets the last value win.
+                token.appendReplacement(out, Words.normal(token.group("name")));
             }
         }
         if (!problems.isEmpty()) {
