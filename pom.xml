@@ -160,16 +160,37 @@
             <artifactId>japicmp-maven-plugin</artifactId>
             <version>0.27.0</version>
             <configuration>
-              <oldVersion>
-                <file>
-                  <path>${released.jars}/${project.artifactId}.jar</path>
-                </file>
-              </oldVersion>
               <parameter>
                 <accessModifier>protected</accessModifier>
                 <onlyModified>true</onlyModified>
                 <excludes>
                   <exclude>*.internal</exclude>
+                  <!-- Members of package-private interfaces, which only the class files call public. -->
+                  <exclude>dev.pghush.core.session.SessionState$*</exclude>
+                  <exclude>dev.pghush.core.transport.RelayState$*</exclude>
+                  <!-- What 0.2.0 marked as no API. None of it was in 0.1.0. -->
+                  <exclude>dev.pghush.core.count.Books#Books(dev.pghush.core.internal.memory.Room)</exclude>
+                  <exclude>dev.pghush.core.count.Books#release()</exclude>
+                  <exclude>dev.pghush.core.policy.NoticePolicy#joinSample(dev.pghush.core.policy.SessionIdentity)</exclude>
+                  <exclude>dev.pghush.core.session.ProxySession#status(long)</exclude>
+                  <exclude>dev.pghush.core.session.ProxySession#takeTurn(io.netty.buffer.ByteBuf,long)</exclude>
+                  <exclude>dev.pghush.core.session.SessionContext#SessionContext(dev.pghush.core.internal.memory.Budget,java.util.function.LongSupplier,dev.pghush.core.protocol.NoticeView,java.lang.String,dev.pghush.core.policy.NoticePolicy,dev.pghush.core.count.Ledger,dev.pghush.core.count.LabelSets,int)</exclude>
+                  <exclude>dev.pghush.core.transport.ProxyRuntime</exclude>
+                  <exclude>dev.pghush.core.transport.ProxyRuntime$*</exclude>
+                  <exclude>dev.pghush.rules.RuleEngine#joinSample(dev.pghush.core.policy.SessionIdentity)</exclude>
+                  <exclude>dev.pghush.rules.RuleEngine#release()</exclude>
+                  <exclude>dev.pghush.rules.RuleEngine#samplers()</exclude>
+                  <exclude>dev.pghush.rules.RuleEngine#sibling(dev.pghush.rules.RuleSet,dev.pghush.core.count.Books,java.util.List)</exclude>
+                  <exclude>dev.pghush.rules.RuleSet#matching(dev.pghush.rules.Example)</exclude>
+                  <exclude>dev.pghush.rules.attribution.Attribution#details(long,long)</exclude>
+                  <exclude>dev.pghush.rules.attribution.Attribution#floods()</exclude>
+                  <exclude>dev.pghush.rules.attribution.Attribution#forRoute(dev.pghush.core.count.Books)</exclude>
+                  <exclude>dev.pghush.rules.match.Match#patterns(dev.pghush.core.policy.Field)</exclude>
+                  <exclude>dev.pghush.rules.match.Subject#VITAL_STATES</exclude>
+                  <exclude>dev.pghush.rules.match.Subject#siteTable()</exclude>
+                  <exclude>dev.pghush.rules.text.TextPattern#needs()</exclude>
+                  <!-- It takes an internal type, so no embedder can call it. -->
+                  <exclude>dev.pghush.rules.text.TextPattern#foundIn(java.lang.CharSequence,long,dev.pghush.rules.internal.Searcher)</exclude>
                 </excludes>
                 <packagingSupporteds>
                   <packagingSupported>jar</packagingSupported>
@@ -182,9 +203,30 @@
             </configuration>
             <executions>
               <execution>
+                <id>0.1.0</id>
                 <goals>
                   <goal>cmp</goal>
                 </goals>
+                <configuration>
+                  <oldVersion>
+                    <file>
+                      <path>${released.jars}/${project.artifactId}-0.1.0.jar</path>
+                    </file>
+                  </oldVersion>
+                </configuration>
+              </execution>
+              <execution>
+                <id>0.2.0</id>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+                <configuration>
+                  <oldVersion>
+                    <file>
+                      <path>${released.jars}/${project.artifactId}-0.2.0.jar</path>
+                    </file>
+                  </oldVersion>
+                </configuration>
               </execution>
             </executions>
           </plugin>

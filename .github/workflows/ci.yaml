@@ -18,7 +18,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends git ca-certificates curl bzip2
       - uses: actions/checkout@v4
-        # .ci/signatures builds the last release from the history.
+        # .ci/signatures builds the releases from the history.
         with: { fetch-depth: 0 }
       - uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
