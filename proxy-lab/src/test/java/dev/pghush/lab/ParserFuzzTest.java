@@ -10,8 +10,13 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.ProxyHeader;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.session.LoopContext;
+import dev.pghush.core.internal.session.Session;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
@@ -22,8 +27,6 @@ import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
-import dev.pghush.core.session.ProxySession;
-import dev.pghush.core.session.SessionContext;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.syntax.Rate;
 import dev.pghush.rules.syntax.Units;
@@ -41,7 +44,6 @@ import dev.pghush.server.report.OffenderRow;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
-import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.CharBuffer;
@@ -255,9 +257,13 @@ class ParserFuzzTest {
         Books books = new Books();
         ByteBuf toClient = Unpooled.buffer();
         ByteBuf toServer = Unpooled.buffer();
-        ProxySession session = new ProxySession(
-                new SessionContext(
-                        new UnpooledByteBufAllocator(false),
+        Budget budget = new Budget(1 << 24);
+        // By this clock each turn is over at its first notice.
+        Workspace loop = new Workspace(budget, budget.allocator(), () -> Long.MAX_VALUE);
+        Session session = new Session(
+                new LoopContext(
+                        loop,
+                        SessionIdentity.DEFAULT_ROUTE,
                         view -> (notice, now) -> verdicts.get(notice.wireBytes() % 3),
                         books.ledger(),
                         new LabelSets(1),
@@ -265,7 +271,7 @@ class ParserFuzzTest {
                 (StartupMessage) StartupPacket.read(Unpooled.wrappedBuffer(new byte[] {0, 0, 0, 9, 0, 3, 0, 0, 0})),
                 CLIENT,
                 true,
-                new ProxySession.Link() {
+                new Session.Link() {
                     @Override
                     public void toClient(ByteBuf bytes) {
                         toClient.writeBytes(bytes);
@@ -280,14 +286,18 @@ class ParserFuzzTest {
                 });
         String failure = "";
         try {
-            session.fromUpstream(
-                    Unpooled.wrappedBuffer(new byte[] {'R', 0, 0, 0, 8, 0, 0, 0, 0, 'Z', 0, 0, 0, 5, 'I'}), 0);
+            session.takeTurn(Unpooled.wrappedBuffer(new byte[] {'R', 0, 0, 0, 8, 0, 0, 0, 0, 'Z', 0, 0, 0, 5, 'I'}), 0);
             feed(fromClient, piece, bytes -> session.fromClient(bytes, 0));
-            feed(fromServer, piece, bytes -> session.fromUpstream(bytes, 0));
+            feed(fromServer, piece, bytes -> {
+                while (bytes.isReadable()) {
+                    session.takeTurn(bytes, 0);
+                }
+            });
         } catch (ProtocolException e) {
             failure = e.getMessage();
         }
         session.close(null);
+        assertThat(budget.used()).isZero();
         long suppressed = books.total(Measure.SUPPRESSED).bytes();
         assertThat(books.total(Measure.RECEIVED).bytes()
                         + books.total(Measure.INJECTED).bytes())

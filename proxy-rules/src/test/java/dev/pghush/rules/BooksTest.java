@@ -32,6 +32,7 @@ import java.util.TreeMap;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
+@SuppressWarnings("deprecation") // It also holds the released session to the books.
 class BooksTest {
     private static final List<Action> ACTIONS = List.of(
             new Action.Pass(),

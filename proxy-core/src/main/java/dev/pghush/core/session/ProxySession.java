@@ -1,37 +1,22 @@
 package dev.pghush.core.session;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.pghush.core.internal.SessionStatus;
-import dev.pghush.core.internal.mute.SampleRole;
-import dev.pghush.core.internal.mute.Sampling;
+import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.core.policy.Severity;
-import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.protocol.BackendMessages;
-import dev.pghush.core.protocol.ClientEncoding;
-import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
-import java.nio.charset.Charset;
-import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.PgMessageType;
 
 /**
  * One client's session with the upstream. It takes what each side sends and says what the other side gets. All calls
  * must come from one thread, and those that take a buffer take ownership of it.
+ *
+ * @deprecated embed a {@code ProxyServer}, which also takes care of sockets and of how sessions end
  */
+@Deprecated
 public final class ProxySession implements SessionView {
     /** Where a session's output goes. Each method takes ownership of the buffer. */
     public interface Link {
@@ -42,400 +27,145 @@ public final class ProxySession implements SessionView {
         void toUpstream(ByteBuf bytes);
     }
 
-    /** Enough for the name and the value of the parameters that matter here. */
-    private static final int PARAMETER_PEEK = 256;
+    private final Session session;
 
-    /** Enough for an error's translated severity, and the untranslated one behind it. */
-    private static final int SEVERITY_PEEK = 64;
-
-    /** A process ID and the longest cancel key. */
-    private static final int KEY_PEEK = Integer.BYTES + 256;
-
-    /** After this long with one read, the loop's other sessions have their turn. Only notices can take so long. */
-    private static final long TURN_NANOS = MILLISECONDS.toNanos(1);
-
-    private final SessionContext context;
-    private final Link link;
-    private final Authentication authentication;
-    private final StatementTracker statements = new StatementTracker();
-    private final ClientStream fromClient;
-    private final FrameScanner fromUpstream;
-    private final NoticeFilter notices;
-    private final Counting counting;
-    private final Losses losses;
-    private final ModeSwitch mode;
-    private final StartupMessage asked;
-    private final long began;
-
-    /** The level that the start-up packet is given, if any. */
-    private @Nullable Severity mute;
-
-    private @Nullable SampledMute sample;
-
-    private SessionState state = new SessionState.Undecided(new ArrayList<>());
-    private SessionIdentity identity;
-    private Charset charset = UTF_8;
-    private StartupPacket.@Nullable Cancel cancelRequest;
-    private int backendPid;
-    private boolean fatalSeen;
-
-    // The read at hand: its time, whether its turn can end early, and what was suppressed in it.
-    private long now;
-    private boolean timed;
-    private int suppressedInRead;
-
-    /**
-     * Begins a session.
-     *
-     * @param passwordless whether this client may be let in without a challenge
-     */
+    /** Begins a session. {@code passwordless} says whether this client may be let in without a challenge. */
     public ProxySession(
             SessionContext context, StartupMessage asked, InetAddress client, boolean passwordless, Link link) {
-        this.context = context;
-        this.link = link;
-        identity = asked.identity(client).withRoute(context.route);
-        began = context.clock.getAsLong();
-        this.asked = asked;
-        mode = new ModeSwitch(asked.observing());
-        if (!asked.replication() && !(mode.observing() && context.policy.sessionOverride())) {
-            mute = context.policy
-                    .mute(identity)
-                    .filter(level -> asked.muted(level).isPresent())
-                    .orElse(null);
+        session = new Session(context.shared, asked, client, passwordless, new Session.Link() {
+            @Override
+            public void toClient(ByteBuf bytes) {
+                // A slice keeps its indexes when those of the read move on.
+                link.toClient(bytes.slice());
+            }
+
+            @Override
+            public void toUpstream(ByteBuf bytes) {
+                link.toUpstream(bytes);
+            }
+        });
+    }
+
+    /** Takes bytes from the upstream, at a time in nanoseconds, and returns how many notices among them were suppressed. */
+    public int fromUpstream(ByteBuf bytes, long time) {
+        try {
+            int suppressed = 0;
+            for (ByteBuf rest = bytes.slice(); rest.isReadable(); ) {
+                suppressed += session.takeTurn(rest, time);
+            }
+            return suppressed;
+        } finally {
+            bytes.release();
         }
-        SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
-        SampleRole role = mute != null && policy instanceof Sampling sampling
-                ? sampling.joinSample().orElse(null)
-                : null;
-        if (mute != null && role != null) {
-            sample = new SampledMute(role, mute);
-            mute = role.sampled() ? null : mute;
-        }
-        context.received.add(0, asked.encode().readableBytes());
-        authentication = new Authentication(passwordless);
-        fromClient = new ClientStream(context, link, mode, sample);
-        fromUpstream = new FrameScanner(context.allocator, new UpstreamFrames());
-        counting = new Counting(context, this);
-        losses = new Losses(context, this, counting, fromUpstream);
-        notices = new NoticeFilter(
-                context, sample == null ? policy : sample.before(policy), mode, fromUpstream, counting, losses);
     }
 
     /** The packet to open the upstream connection with. */
     public StartupMessage startup() {
-        return mute == null ? asked : asked.muted(mute).orElseThrow();
+        return session.startup();
     }
 
     /** Takes the mute out of {@link #startup}, for an upstream that refuses it, and returns whether there was one. */
     public boolean dropMute() {
-        boolean muted = mute != null;
-        mute = null;
-        sample = muted ? null : sample;
-        return muted;
+        return session.dropMute();
     }
 
     /** Tells the session how it came to be encrypted. */
     public void connected(Legs legs) {
-        authentication.connected(legs);
+        session.connected(legs);
     }
 
     /** Takes bytes from the client, at a time in nanoseconds. */
     public void fromClient(ByteBuf bytes, long time) {
-        context.received.add(0, bytes.readableBytes());
-        if (state instanceof SessionState.Undecided undecided) {
-            undecided.held().add(bytes);
-        } else if (state instanceof SessionState.Closed) {
-            bytes.release();
-        } else {
-            if (statements.wake()) {
-                losses.quietFrom(time);
-            }
-            fromClient.scan(bytes);
-        }
-    }
-
-    /**
-     * Takes bytes from the upstream, at a time in nanoseconds.
-     *
-     * @return how many notices among them were suppressed
-     */
-    public int fromUpstream(ByteBuf bytes, long time) {
-        if (state instanceof SessionState.Closed) {
-            bytes.release();
-            return 0;
-        }
-        beginRead(time, false);
-        fromUpstream.scan(bytes);
-        return suppressedInRead;
-    }
-
-    /**
-     * Takes as many bytes from the upstream as fit into one turn, and leaves the rest readable. The caller keeps the
-     * buffer, and the link must be done with each piece at once. This is for the proxy's own relay, and no API.
-     *
-     * @return how many notices among them were suppressed
-     */
-    public int takeTurn(ByteBuf bytes, long time) {
-        beginRead(time, true);
-        fromUpstream.scanUntilStopped(bytes);
-        return suppressedInRead;
+        session.fromClient(bytes, time);
     }
 
     /** Whether the client's bytes may go on: the server has said whether it wants a password. */
     public boolean takesClientBytes() {
-        return !(state instanceof SessionState.Undecided);
+        return session.takesClientBytes();
     }
 
     /** Notes that the client has ended its output. It may be waiting for its answer, or it may be dead. */
     public void clientEnded(long time) {
-        losses.probeFrom(time);
+        session.clientEnded(time);
     }
 
     /** Asks the server to answer what it has been sent and to leave. Nothing more may be taken from the client. */
     public void sayGoodbye() {
-        if (authenticated()) {
-            fromClient.sayGoodbye("pghush is ending the session");
-        }
+        session.sayGoodbye();
     }
 
     /** Whether the server is at work on a request that it can finish without hearing more. */
     public boolean answerComing() {
-        return authenticated() && fromClient.readyComing();
+        return session.answerComing();
     }
 
     /** Whether the server has answered every request that could commit. */
     public boolean outcomeKnown() {
-        return !authenticated() || !fromClient.readyDue();
+        return session.outcomeKnown();
     }
 
     /** The request that cancels this session's statement, once the server has given the key. */
     public StartupPacket.@Nullable Cancel cancelRequest() {
-        return cancelRequest;
+        return session.cancelRequest();
     }
 
     /** Whether some of the client's bytes wait for the server's first word on authentication. */
     public boolean holdsClientBytes() {
-        return state instanceof SessionState.Undecided undecided
-                && !undecided.held().isEmpty();
+        return session.holdsClientBytes();
     }
 
     /** Whether the client has asked for something that the server has not finished answering. */
     public boolean awaitsAnswer() {
-        return fromClient.awaitsAnswer();
+        return session.awaitsAnswer();
     }
 
     /** Whether the client has said goodbye. */
     public boolean terminated() {
-        return fromClient.terminated();
+        return session.terminated();
     }
 
     /** Whether the session can be closed without cutting a statement or a transaction. */
     public boolean atRest() {
-        return !awaitsAnswer() && !statements.inTransaction() && fromUpstream.betweenFrames();
+        return session.atRest();
     }
 
     /** Ends the session and frees its buffers. The refusal goes to the client, unless that is within a frame or has had a FATAL. */
     public void close(@Nullable Refusal refusal) {
-        if (refusal != null && !fatalSeen && !(state instanceof SessionState.Closed) && fromUpstream.betweenFrames()) {
-            fromUpstream.insert(refusal.encode());
-        }
-        if (state instanceof SessionState.Undecided undecided) {
-            undecided.held().forEach(ByteBuf::release);
-        }
-        state = new SessionState.Closed();
-        fromClient.release();
-        fromUpstream.release();
-        notices.release();
-        losses.release();
+        session.close(refusal);
     }
 
     @Override
     public SessionIdentity identity() {
-        return identity;
+        return session.identity();
     }
 
     @Override
     public boolean authenticated() {
-        return state instanceof SessionState.Authenticated;
+        return session.authenticated();
     }
 
     @Override
     public Phase phase() {
-        return statements.phase();
+        return session.phase();
     }
 
     @Override
     public long statementNumber() {
-        return statements.number();
+        return session.statementNumber();
     }
 
     @Override
     public @Nullable String statement() {
-        return phase() == Phase.STATEMENT ? fromClient.statement(charset) : null;
+        return session.statement();
     }
 
     @Override
     public long statementHash() {
-        return phase() == Phase.STATEMENT ? fromClient.statementHash() : 0;
+        return session.statementHash();
     }
 
     @Override
     public int backendPid() {
-        return backendPid;
-    }
-
-    /** What an operator may see of the session. This is no API. */
-    public SessionStatus status(long time) {
-        return new SessionStatus(
-                backendPid,
-                identity,
-                activity(),
-                requireNonNullElse(fromClient.statement(charset), ""),
-                fromClient.statementCut(),
-                time - began,
-                counting.notices,
-                counting.noticeBytes,
-                counting.suppressedBytes,
-                counting.suppressibleBytes,
-                Math.round(counting.rate.perSecond(time)),
-                notices.loudestSite());
-    }
-
-    private String activity() {
-        return switch (phase()) {
-            case STARTUP -> "connecting";
-            case STATEMENT -> "active";
-            case IDLE -> statements.inTransaction() ? "idle in transaction" : "idle";
-        };
-    }
-
-    private void beginRead(long time, boolean canStop) {
-        now = time;
-        timed = canStop;
-        suppressedInRead = 0;
-    }
-
-    private boolean authenticate(ByteBuf request, boolean whole) {
-        SessionState before = state;
-        state = authentication.next(before, request, identity);
-        if (before instanceof SessionState.Undecided undecided) {
-            context.muted.add(mute != null ? 1 : 0, 0);
-            fromClient.scan(Unpooled.wrappedBuffer(undecided.held().toArray(ByteBuf[]::new)));
-        }
-        byte[] rewritten = whole ? authentication.rewritten(request) : null;
-        if (rewritten != null) {
-            fromUpstream.insert(BackendMessages.frame(PgMessageType.AUTHENTICATION_RESPONSE, rewritten));
-        }
-        return rewritten == null;
-    }
-
-    private void parameterChanged(String status) {
-        String[] parts = status.split("\0", 3);
-        if (parts.length == 3 && parts[0].equals("application_name") && !parts[1].equals(identity.application())) {
-            identity = identity.withApplication(parts[1]);
-        } else if (parts.length == 3 && parts[0].equals("client_encoding")) {
-            charset = ClientEncoding.named(parts[1]);
-        }
-    }
-
-    private void statementEnds(boolean failed) {
-        if (phase() != Phase.STARTUP) {
-            losses.statementEnds(failed);
-        }
-        fromClient.copying(false);
-        statements.statementEnded();
-    }
-
-    private final class UpstreamFrames implements FrameScanner.Handler {
-        @Override
-        public int peek(byte type) {
-            return switch (type) {
-                case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
-                case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
-                case PgMessageType.COMMAND_COMPLETE_RESPONSE -> mode.local() ? "ROLLBACK".length() : 0;
-                case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
-                case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
-                case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
-                case PgMessageType.ERROR_RESPONSE -> authenticated() ? SEVERITY_PEEK : Authentication.PEEK;
-                default -> 0;
-            };
-        }
-
-        @Override
-        public int peekAcrossReads(int wanted) {
-            return context.keepable(wanted);
-        }
-
-        @Override
-        public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
-            switch (type) {
-                case PgMessageType.NOTICE_RESPONSE -> {
-                    return notices.begin(head, body, seen, wireBytes, charset, now);
-                }
-                case PgMessageType.AUTHENTICATION_RESPONSE -> {
-                    return authenticated()
-                            || authenticate(head.slice(body, seen), FrameScanner.HEADER + seen == wireBytes);
-                }
-                case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
-                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE -> {
-                    statementEnds(false);
-                    if (seen > 0) {
-                        mode.tagged(head.toString(body, seen, US_ASCII));
-                    }
-                    mode.completed();
-                }
-                case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> {
-                    cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
-                    backendPid = seen >= Integer.BYTES ? head.getInt(body) : 0;
-                }
-                case PgMessageType.COPY_IN_RESPONSE -> fromClient.copying(true);
-                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> {
-                    losses.announce();
-                    mode.completed();
-                }
-                case PgMessageType.ERROR_RESPONSE -> {
-                    if (!authenticated()) {
-                        authentication.explain(state, context.view.wrap(head, body, seen, wireBytes, charset));
-                    }
-                    fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
-                    statementEnds(true);
-                    fromClient.failed();
-                    mode.failed();
-                }
-                case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
-                    if (sample != null && phase() != Phase.STARTUP) {
-                        sample.answered(seen > 0 && head.getByte(body) != 'I');
-                    }
-                    statementEnds(false);
-                    statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));
-                    fromClient.ready();
-                    mode.ready(statements.inTransaction());
-                    // The next request of a pipeline has come already, so no idle time follows.
-                    if (fromClient.awaitsAnswer()) {
-                        statements.wake();
-                    }
-                }
-                default -> {}
-            }
-            return true;
-        }
-
-        @Override
-        public void end(byte type, int wireBytes) {
-            context.upstream(type).add(1, wireBytes);
-            if (type == PgMessageType.NOTICE_RESPONSE) {
-                suppressedInRead += notices.end(wireBytes, charset, now) ? 1 : 0;
-                if (timed && context.clock.getAsLong() - now > TURN_NANOS) {
-                    fromUpstream.stop();
-                }
-            }
-        }
-
-        @Override
-        public void emit(ByteBuf bytes) {
-            losses.quietFrom(now);
-            context.sent.add(0, bytes.readableBytes());
-            link.toClient(bytes);
-        }
+        return session.backendPid();
     }
 }

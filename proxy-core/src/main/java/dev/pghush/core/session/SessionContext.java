@@ -1,44 +1,22 @@
 package dev.pghush.core.session;
 
-import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
-import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.session.LoopContext;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.core.protocol.NoticeView;
 import io.netty.buffer.ByteBufAllocator;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.function.LongSupplier;
-import org.postgresql.core.PgMessageType;
 
-/** What the sessions of one route share on one event loop. Only that loop's thread may use it. */
+/**
+ * What the sessions of one thread share. Only that thread may use it.
+ *
+ * @deprecated as is {@link ProxySession}
+ */
+@Deprecated
 public final class SessionContext {
-    final ByteBufAllocator allocator;
-    final Budget budget;
-    final LongSupplier clock;
-    final NoticePolicy policy;
-    final int inspectBytes;
-    final String route;
-    final NoticeView view;
-    final Outcome outcome;
-
-    final Count sent;
-    final Count received;
-    final Count summaries;
-    final Count replays;
-    final Count muted;
-    final Count ruleErrors;
-
-    private final Ledger ledger;
-    private final LabelSets labelSets;
-    private final Count[] upstreamByType = new Count[256];
-    private final Map<List<String>, UserCounts> byUser = new HashMap<>();
-    private final UserCounts ofOtherUsers;
+    final LoopContext shared;
 
     /**
      * Makes the context of the calling thread, with no bound on what its sessions keep together.
@@ -48,96 +26,12 @@ public final class SessionContext {
      */
     public SessionContext(
             ByteBufAllocator allocator, NoticePolicy policy, Ledger ledger, LabelSets labelSets, int inspectBytes) {
-        this(
-                allocator,
-                new Budget(Long.MAX_VALUE),
-                () -> 0,
-                new NoticeView(),
+        shared = new LoopContext(
+                new Workspace(new Budget(Long.MAX_VALUE), allocator, () -> 0),
                 SessionIdentity.DEFAULT_ROUTE,
                 policy,
                 ledger,
                 labelSets,
                 inspectBytes);
-    }
-
-    /**
-     * Makes the context of one of the proxy's own loops. This form is no API.
-     *
-     * @param clock gives the time in nanoseconds, by which a turn is ended
-     * @param view one for the loop, since it grows with the notices that it decodes
-     */
-    public SessionContext(
-            Budget budget,
-            LongSupplier clock,
-            NoticeView view,
-            String route,
-            NoticePolicy policy,
-            Ledger ledger,
-            LabelSets labelSets,
-            int inspectBytes) {
-        this(budget.allocator(), budget, clock, view, route, policy, ledger, labelSets, inspectBytes);
-    }
-
-    private SessionContext(
-            ByteBufAllocator allocator,
-            Budget budget,
-            LongSupplier clock,
-            NoticeView view,
-            String route,
-            NoticePolicy policy,
-            Ledger ledger,
-            LabelSets labelSets,
-            int inspectBytes) {
-        this.allocator = allocator;
-        this.budget = budget;
-        this.clock = clock;
-        this.view = view;
-        outcome = new Outcome(view);
-        this.route = route;
-        this.policy = policy;
-        this.ledger = ledger;
-        this.labelSets = labelSets;
-        this.inspectBytes = inspectBytes;
-        sent = ledger.count(Measure.DOWNSTREAM_SENT);
-        received = ledger.count(Measure.DOWNSTREAM_RECEIVED);
-        summaries = ledger.count(Measure.INJECTED, "summary");
-        replays = ledger.count(Measure.INJECTED, "replay");
-        muted = ledger.count(Measure.SESSIONS_MUTED);
-        ruleErrors = ledger.count(Measure.RULE_ERRORS);
-        ofOtherUsers = new UserCounts(ledger, LabelSets.OTHER, LabelSets.OTHER);
-        Arrays.setAll(upstreamByType, type -> ledger.count(Measure.UPSTREAM_RECEIVED, kind(type)));
-    }
-
-    /** How much of a frame's body may be kept from one read to the next. */
-    int keepable(int wanted) {
-        return wanted <= Budget.FLOOR || budget.allows(Budget.Use.HEAD, wanted) ? wanted : Budget.FLOOR;
-    }
-
-    Count upstream(byte type) {
-        return upstreamByType[type & 0xff];
-    }
-
-    UserCounts ofOtherUsers() {
-        return ofOtherUsers;
-    }
-
-    UserCounts userCounts(SessionIdentity who) {
-        if (!labelSets.admit(route + "/" + who.database(), who.user())) {
-            return ofOtherUsers;
-        }
-        return byUser.computeIfAbsent(
-                List.of(who.database(), who.user()), key -> new UserCounts(ledger, who.database(), who.user()));
-    }
-
-    private static String kind(int type) {
-        return switch (type) {
-            case PgMessageType.DATA_ROW_RESPONSE -> "rows";
-            case PgMessageType.COPY_DATA -> "copy";
-            case PgMessageType.NOTICE_RESPONSE -> "notice";
-            case PgMessageType.ERROR_RESPONSE -> "error";
-            case PgMessageType.ASYNCHRONOUS_NOTICE -> "notification";
-            case PgMessageType.PARAMETER_STATUS_RESPONSE -> "parameter";
-            default -> "other";
-        };
     }
 }

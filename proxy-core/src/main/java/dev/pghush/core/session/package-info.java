@@ -1,4 +1,4 @@
-/** The life of one connection from its start-up packet on, as bytes in and bytes out. It opens no socket. */
+/** Why a session ends, and a session without sockets for those who bring their own. */
 @NullMarked
 package dev.pghush.core.session;
 

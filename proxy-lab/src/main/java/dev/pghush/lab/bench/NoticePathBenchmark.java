@@ -6,13 +6,16 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
+import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.session.LoopContext;
+import dev.pghush.core.internal.session.Session;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.policy.NoticePolicy;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
-import dev.pghush.core.session.ProxySession;
-import dev.pghush.core.session.SessionContext;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
 import dev.pghush.rules.RuleEngine;
@@ -50,14 +53,14 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 4, time = 1)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields up.
-public class NoticePathBenchmark implements ProxySession.Link {
+public class NoticePathBenchmark implements Session.Link {
     private static final int MESSAGES = 400;
 
     /** {@code rows} has no notices, and {@code scanner} has no rules. */
     @Param({"rows", "scanner", "one-rule", "hundred-rules", "attribution"})
     public String stage;
 
-    private ProxySession session;
+    private Session session;
     private ByteBuf read;
 
     /** Opens a session and prepares one read. */
@@ -78,13 +81,20 @@ public class NoticePathBenchmark implements ProxySession.Link {
                         stage.equals("attribution")
                                 ? List.of(new Attribution(List.of(), books, 10), new Tail())
                                 : List.of());
-        session = new ProxySession(
-                new SessionContext(ByteBufAllocator.DEFAULT, policy, books.ledger(), new LabelSets(10), 1 << 16),
+        Budget budget = new Budget(1 << 24);
+        session = new Session(
+                new LoopContext(
+                        new Workspace(budget, budget.allocator(), System::nanoTime),
+                        SessionIdentity.DEFAULT_ROUTE,
+                        policy,
+                        books.ledger(),
+                        new LabelSets(10),
+                        1 << 16),
                 (StartupMessage) requireNonNull(StartupPacket.read(buffer(Wire.startup(0)))),
                 InetAddress.getLoopbackAddress(),
                 true,
                 this);
-        session.fromUpstream(buffer(Frame.AUTHENTICATED.wire() + Frame.READY.wire()), 0);
+        session.takeTurn(buffer(Frame.AUTHENTICATED.wire() + Frame.READY.wire()), System.nanoTime());
         session.fromClient(buffer(Frame.query("select flood(1)").wire()), 0);
         read = buffer(IntStream.range(0, MESSAGES)
                 .mapToObj(i -> stage.equals("rows")
@@ -98,7 +108,11 @@ public class NoticePathBenchmark implements ProxySession.Link {
     @Benchmark
     @OperationsPerInvocation(MESSAGES)
     public int message() {
-        return session.fromUpstream(read.retain(), 0);
+        int suppressed = 0;
+        for (read.readerIndex(0); read.isReadable(); ) {
+            suppressed += session.takeTurn(read, System.nanoTime());
+        }
+        return suppressed;
     }
 
     @Override

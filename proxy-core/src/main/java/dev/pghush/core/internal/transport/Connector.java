@@ -1,8 +1,8 @@
 package dev.pghush.core.internal.transport;
 
+import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.tls.UpstreamTls;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
@@ -21,11 +21,11 @@ final class Connector {
 
     private final Upstream upstream;
     private final IoLoop loop;
-    private final ProxySession session;
+    private final Session session;
     private final Promise<Reached> result;
     private final long began;
 
-    Connector(Upstream upstream, IoLoop loop, ProxySession session) {
+    Connector(Upstream upstream, IoLoop loop, Session session) {
         this.upstream = upstream;
         this.loop = loop;
         this.session = session;

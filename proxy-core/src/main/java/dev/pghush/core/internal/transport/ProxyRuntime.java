@@ -3,13 +3,13 @@ package dev.pghush.core.internal.transport;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.LabelSets;
-import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.internal.session.SessionStatus;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Network;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
 import io.netty.channel.EventLoop;
@@ -30,7 +30,7 @@ import java.util.stream.Stream;
  */
 public class ProxyRuntime implements AutoCloseable {
     private final EventLoopGroup group;
-    private final Map<IoLoop, NoticeView> loops = new LinkedHashMap<>();
+    private final Map<IoLoop, Workspace> loops = new LinkedHashMap<>();
     private final Admission admission;
     private final RouteTable table;
     private final LabelSets labelSets;
@@ -52,7 +52,10 @@ public class ProxyRuntime implements AutoCloseable {
         boolean epoll = wanted == Transport.EPOLL;
         Network network = epoll ? Network.epoll() : Network.nio();
         group = (epoll ? wanted : Transport.NIO).group(threads, "pghush-relay");
-        group.forEach(executor -> loops.put(new IoLoop((EventLoop) executor, network, budget), new NoticeView()));
+        group.forEach(executor -> {
+            IoLoop loop = new IoLoop((EventLoop) executor, network, budget);
+            loops.put(loop, new Workspace(budget, budget.allocator(), loop::now));
+        });
         table = new RouteTable(loops.keySet().iterator().next(), sharedPorts);
         this.labelSets = new LabelSets(labelSets);
         this.inspectBytes = memory.noticeHead(inspectBytes, loops.size());
@@ -187,8 +190,8 @@ public class ProxyRuntime implements AutoCloseable {
         table.named(settings.name())
                 .ifPresent(before -> upstream.follow(before.route().upstream()));
         Route route = new Route(settings, upstream, admission, table::routes);
-        loops.forEach((loop, view) -> loop.executor()
-                .submit(() -> route.join(loop, view, labelSets, inspectBytes))
+        loops.forEach((loop, workspace) -> loop.executor()
+                .submit(() -> route.join(loop, workspace, labelSets, inspectBytes))
                 .syncUninterruptibly());
         return route;
     }

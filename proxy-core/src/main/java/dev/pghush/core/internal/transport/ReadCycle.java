@@ -1,9 +1,9 @@
 package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
-import dev.pghush.core.session.ProxySession;
 import io.netty.buffer.ByteBuf;
 import java.net.SocketAddress;
 import javax.net.ssl.SSLException;
@@ -14,7 +14,7 @@ import javax.net.ssl.SSLException;
  */
 final class ReadCycle {
     private final IoLoop loop;
-    private final ProxySession session;
+    private final Session session;
     private final Leg client;
     private final Leg upstream;
     private final SocketAddress upstreamAddress;
@@ -28,7 +28,7 @@ final class ReadCycle {
     private int backlog;
 
     /** {@code wake} runs when a pause is over. */
-    ReadCycle(IoLoop loop, ProxySession session, Leg client, Connector.Reached server, Runnable wake) {
+    ReadCycle(IoLoop loop, Session session, Leg client, Connector.Reached server, Runnable wake) {
         this.loop = loop;
         this.session = session;
         this.client = client;

@@ -3,8 +3,9 @@ package dev.pghush.core.internal.transport;
 import static dev.pghush.core.internal.transport.ReadCycle.exhausted;
 
 import dev.pghush.core.count.Measure;
-import dev.pghush.core.internal.SessionStatus;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.session.Session;
+import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
@@ -25,7 +26,6 @@ import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Legs;
-import dev.pghush.core.session.ProxySession;
 import dev.pghush.core.session.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.Future;
@@ -42,7 +42,7 @@ import org.slf4j.LoggerFactory;
  * {@link #wake} looks at the two legs and does what the state asks for. The rule for every ending is that the server
  * decides the outcome, and the proxy speaks only after it.
  */
-final class Relay implements ProxySession.Link, ClientConnection.Stage {
+final class Relay implements Session.Link, ClientConnection.Stage {
     /** How long the server has to answer the cancel at the end of a drain. */
     static final Duration CANCEL_TIME = Duration.ofSeconds(3);
 
@@ -55,7 +55,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
     private final RouteContext context;
     private final IoLoop loop;
     private final Leg client;
-    private final ProxySession session;
+    private final Session session;
     private RelayState state = new Closed();
 
     Relay(ClientConnection connection, RouteContext context, StartupMessage startup) {
@@ -64,7 +64,7 @@ final class Relay implements ProxySession.Link, ClientConnection.Stage {
         loop = context.loop();
         client = connection.leg();
         InetAddress address = connection.address();
-        session = new ProxySession(
+        session = new Session(
                 context.sessions(),
                 startup,
                 address,

@@ -2,9 +2,9 @@ package dev.pghush.core.internal.transport;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.protocol.StartupPacket;
-import dev.pghush.core.session.ProxySession;
 import io.netty.util.concurrent.Future;
 import java.net.SocketAddress;
 
@@ -15,12 +15,12 @@ final class RepeatedCancel {
     private final Upstream upstream;
     private final IoLoop loop;
     private final SocketAddress address;
-    private final ProxySession session;
+    private final Session session;
 
     /** The request that is under way, or the timer for the next. */
     private Future<?> pending;
 
-    RepeatedCancel(Upstream upstream, IoLoop loop, SocketAddress address, ProxySession session) {
+    RepeatedCancel(Upstream upstream, IoLoop loop, SocketAddress address, Session session) {
         this.upstream = upstream;
         this.loop = loop;
         this.address = address;

@@ -4,12 +4,12 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.session.LoopContext;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.policy.NoticePolicy;
-import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.protocol.StartupPacket;
-import dev.pghush.core.session.SessionContext;
 import dev.pghush.core.tls.ListenerTls;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
@@ -76,10 +76,10 @@ public final class Route {
     }
 
     /** Lets a loop serve this route. It must be called on that loop's thread, and before any connection comes. */
-    RouteContext join(IoLoop loop, NoticeView view, LabelSets labelSets, int inspectBytes) {
+    RouteContext join(IoLoop loop, Workspace workspace, LabelSets labelSets, int inspectBytes) {
         Ledger ledger = settings.books().ledger();
-        SessionContext shared = new SessionContext(
-                loop.budget(), loop::now, view, settings.name(), settings.policy(), ledger, labelSets, inspectBytes);
+        LoopContext shared =
+                new LoopContext(workspace, settings.name(), settings.policy(), ledger, labelSets, inspectBytes);
         RouteContext context =
                 new RouteContext(this, loop, admission, upstream, ledger, shared, ConcurrentHashMap.newKeySet());
         contexts.add(context);

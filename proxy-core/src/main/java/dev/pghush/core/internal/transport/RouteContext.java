@@ -1,8 +1,8 @@
 package dev.pghush.core.internal.transport;
 
 import dev.pghush.core.count.Ledger;
+import dev.pghush.core.internal.session.LoopContext;
 import dev.pghush.core.internal.socket.IoLoop;
-import dev.pghush.core.session.SessionContext;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -17,7 +17,7 @@ record RouteContext(
         Admission admission,
         Upstream upstream,
         Ledger ledger,
-        SessionContext sessions,
+        LoopContext sessions,
         Set<ClientConnection> connections) {
     Route.Settings settings() {
         return route.settings();

@@ -1,14 +1,14 @@
 package dev.pghush.core.internal.transport;
 
-import static dev.pghush.core.session.Frames.AUTHENTICATED;
-import static dev.pghush.core.session.Frames.COMPLETE;
-import static dev.pghush.core.session.Frames.ERROR;
-import static dev.pghush.core.session.Frames.QUERY;
-import static dev.pghush.core.session.Frames.READY;
-import static dev.pghush.core.session.Frames.concat;
-import static dev.pghush.core.session.Frames.describe;
-import static dev.pghush.core.session.Frames.frame;
-import static dev.pghush.core.session.Frames.notice;
+import static dev.pghush.core.internal.session.Frames.AUTHENTICATED;
+import static dev.pghush.core.internal.session.Frames.COMPLETE;
+import static dev.pghush.core.internal.session.Frames.ERROR;
+import static dev.pghush.core.internal.session.Frames.QUERY;
+import static dev.pghush.core.internal.session.Frames.READY;
+import static dev.pghush.core.internal.session.Frames.concat;
+import static dev.pghush.core.internal.session.Frames.describe;
+import static dev.pghush.core.internal.session.Frames.frame;
+import static dev.pghush.core.internal.session.Frames.notice;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;

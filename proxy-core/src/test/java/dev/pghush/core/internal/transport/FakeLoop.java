@@ -1,8 +1,8 @@
 package dev.pghush.core.internal.transport;
 
-import static dev.pghush.core.session.Frames.AUTHENTICATED;
-import static dev.pghush.core.session.Frames.READY;
-import static dev.pghush.core.session.Frames.frame;
+import static dev.pghush.core.internal.session.Frames.AUTHENTICATED;
+import static dev.pghush.core.internal.session.Frames.READY;
+import static dev.pghush.core.internal.session.Frames.frame;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +11,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Weight;
+import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Listener;
@@ -18,7 +19,6 @@ import dev.pghush.core.internal.socket.Network;
 import dev.pghush.core.internal.socket.Socket;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.core.transport.Address;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.util.concurrent.MockTicker;
@@ -74,7 +74,11 @@ final class FakeLoop implements Network, AutoCloseable {
                 new Books(),
                 nanos -> {});
         route = new Route(settings, new Upstream(settings), admission, List::of)
-                .join(loop, new NoticeView(), new LabelSets(10), 64 * 1024);
+                .join(
+                        loop,
+                        new Workspace(loop.budget(), loop.budget().allocator(), loop::now),
+                        new LabelSets(10),
+                        64 * 1024);
     }
 
     /** A client that has sent these bytes. */

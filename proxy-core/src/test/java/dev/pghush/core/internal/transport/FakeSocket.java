@@ -1,7 +1,7 @@
 package dev.pghush.core.internal.transport;
 
+import dev.pghush.core.internal.session.Frames;
 import dev.pghush.core.internal.socket.Socket;
-import dev.pghush.core.session.Frames;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;

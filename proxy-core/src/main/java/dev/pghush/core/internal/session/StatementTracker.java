@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import dev.pghush.core.policy.Phase;
 

@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import dev.pghush.core.internal.Trimmed;
 import dev.pghush.core.policy.SessionPolicy;
@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 final class NoticeFilter {
     private static final Logger LOG = LoggerFactory.getLogger(NoticeFilter.class);
 
-    private final SessionContext context;
+    private final LoopContext context;
     private final SessionPolicy policy;
     private final ModeSwitch mode;
     private final FrameScanner output;
@@ -32,7 +32,7 @@ final class NoticeFilter {
 
     /** The policy hears of each outcome after these observers. */
     NoticeFilter(
-            SessionContext context,
+            LoopContext context,
             SessionPolicy policy,
             ModeSwitch mode,
             FrameScanner output,
@@ -47,8 +47,8 @@ final class NoticeFilter {
     /** Judges a notice by its head, and returns whether its bytes pass as they come. */
     boolean begin(ByteBuf head, int body, int seen, int wireBytes, Charset charset, long now) {
         boolean whole = seen + FrameScanner.HEADER == wireBytes;
-        int judged = whole ? seen : context.keepable(seen);
-        NoticeView notice = context.view.wrap(head, body, judged, wireBytes, charset);
+        int judged = whole ? seen : context.loop.keepable(seen);
+        NoticeView notice = context.loop.view.wrap(head, body, judged, wireBytes, charset);
         try {
             verdict = policy.judge(notice, now);
             if (mode.observing() && context.policy.sessionOverride()) {
@@ -62,7 +62,7 @@ final class NoticeFilter {
         if (whole) {
             trimmed = cut;
         } else {
-            longHead = context.allocator.heapBuffer(judged).writeBytes(head, body, judged);
+            longHead = context.loop.allocator.heapBuffer(judged).writeBytes(head, body, judged);
         }
         return verdict.suppression() == null && (cut == null || cut.body() == null);
     }
@@ -70,9 +70,9 @@ final class NoticeFilter {
     /** Settles the notice, now that all of it has come, and returns whether it was suppressed. */
     boolean end(int wireBytes, Charset charset, long now) {
         if (longHead != null) {
-            trimmed = trim(context.view.wrap(longHead, 0, longHead.readableBytes(), wireBytes, charset));
+            trimmed = trim(context.loop.view.wrap(longHead, 0, longHead.readableBytes(), wireBytes, charset));
         }
-        Outcome outcome = context.outcome.of(verdict, trimmed, now);
+        Outcome outcome = context.loop.outcome.of(verdict, trimmed, now);
         release();
         byte[] rebuilt = outcome.trimmed == null ? null : outcome.trimmed.body();
         if (rebuilt != null) {

@@ -1,13 +1,13 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
-import static dev.pghush.core.session.Frames.AUTHENTICATED;
-import static dev.pghush.core.session.Frames.COMPLETE;
-import static dev.pghush.core.session.Frames.ERROR;
-import static dev.pghush.core.session.Frames.QUERY;
-import static dev.pghush.core.session.Frames.READY;
-import static dev.pghush.core.session.Frames.describe;
-import static dev.pghush.core.session.Frames.frame;
-import static dev.pghush.core.session.Frames.notice;
+import static dev.pghush.core.internal.session.Frames.AUTHENTICATED;
+import static dev.pghush.core.internal.session.Frames.COMPLETE;
+import static dev.pghush.core.internal.session.Frames.ERROR;
+import static dev.pghush.core.internal.session.Frames.QUERY;
+import static dev.pghush.core.internal.session.Frames.READY;
+import static dev.pghush.core.internal.session.Frames.describe;
+import static dev.pghush.core.internal.session.Frames.frame;
+import static dev.pghush.core.internal.session.Frames.notice;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,13 +17,14 @@ import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
+import dev.pghush.core.session.Refusal;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-class ProxySessionTest {
+class SessionTest {
     private static final SessionPolicy DROP = suppress(0);
     private static final byte[] HUNDRED = notice("x".repeat(100 - notice("").length));
 

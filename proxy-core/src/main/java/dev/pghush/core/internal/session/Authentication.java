@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -7,6 +7,9 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.protocol.ProtocolException;
 import dev.pghush.core.protocol.SqlState;
+import dev.pghush.core.session.CloseReason;
+import dev.pghush.core.session.Legs;
+import dev.pghush.core.session.Refusal;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.internal.RecentRate;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Enters a session's notices in the books, so that received + injected = forwarded + suppressed. */
 final class Counting implements Outcome.Observer {
-    private final SessionContext context;
+    private final LoopContext context;
     private final SessionView session;
     private @Nullable UserCounts userCounts;
 
@@ -20,7 +20,7 @@ final class Counting implements Outcome.Observer {
     long suppressedBytes;
     long suppressibleBytes;
 
-    Counting(SessionContext context, SessionView session) {
+    Counting(LoopContext context, SessionView session) {
         this.context = context;
         this.session = session;
     }

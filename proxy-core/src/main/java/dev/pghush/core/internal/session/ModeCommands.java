@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,9 +1,9 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.pghush.core.session.ModeCommands.Change;
-import dev.pghush.core.session.ModeCommands.Command;
+import dev.pghush.core.internal.session.ModeCommands.Change;
+import dev.pghush.core.internal.session.ModeCommands.Command;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,4 +1,4 @@
-package dev.pghush.core.internal;
+package dev.pghush.core.internal.session;
 
 import static java.util.Comparator.comparingLong;
 

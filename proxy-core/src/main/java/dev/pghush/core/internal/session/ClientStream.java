@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -25,11 +25,11 @@ final class ClientStream implements FrameScanner.Handler {
     /** How far into a query a command for {@link ModeSwitch} is seen. */
     private static final int SEARCHED_BYTES = 8 * 1024;
 
-    private final SessionContext context;
+    private final LoopContext context;
     private final ModeSwitch mode;
     private final @Nullable SampledMute sample;
     private final FrameScanner scanner;
-    private final ProxySession.Link link;
+    private final Session.Link link;
 
     /** The head of the latest Query, or of the latest Parse, whose SQL follows the statement's name. */
     private final byte[] latest = new byte[SQL_BYTES];
@@ -57,11 +57,11 @@ final class ClientStream implements FrameScanner.Handler {
     private boolean copying;
     private boolean terminated;
 
-    ClientStream(SessionContext context, ProxySession.Link link, ModeSwitch mode, @Nullable SampledMute sample) {
+    ClientStream(LoopContext context, Session.Link link, ModeSwitch mode, @Nullable SampledMute sample) {
         this.sample = sample;
         this.context = context;
         this.mode = mode;
-        this.scanner = new FrameScanner(context.allocator, this);
+        this.scanner = new FrameScanner(context.loop.allocator, this);
         this.link = link;
     }
 
@@ -175,7 +175,7 @@ final class ClientStream implements FrameScanner.Handler {
 
     @Override
     public int peekAcrossReads(int wanted) {
-        return context.keepable(wanted);
+        return context.loop.keepable(wanted);
     }
 
     @Override

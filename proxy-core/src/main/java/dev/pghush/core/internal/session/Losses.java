@@ -1,4 +1,4 @@
-package dev.pghush.core.session;
+package dev.pghush.core.internal.session;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -19,7 +19,7 @@ final class Losses implements Outcome.Observer {
 
     private static final long LATER_PROBE_NANOS = SECONDS.toNanos(5);
 
-    private final SessionContext context;
+    private final LoopContext context;
     private final SessionView session;
     private final Counting counting;
     private final FrameScanner output;
@@ -42,12 +42,12 @@ final class Losses implements Outcome.Observer {
     private long nextProbe;
     private long probeGap;
 
-    Losses(SessionContext context, SessionView session, Counting counting, FrameScanner output) {
+    Losses(LoopContext context, SessionView session, Counting counting, FrameScanner output) {
         this.context = context;
         this.session = session;
         this.counting = counting;
         this.output = output;
-        this.replay = new Replay(context.allocator, context.budget);
+        this.replay = new Replay(context.loop.allocator, context.loop.budget);
     }
 
     @Override
