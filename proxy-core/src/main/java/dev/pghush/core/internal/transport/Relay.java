@@ -30,6 +30,7 @@ import dev.pghush.core.session.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.SSLException;
@@ -140,10 +141,12 @@ final class Relay implements Session.Link, ClientConnection.Stage {
         return session.authenticated() ? Optional.of(session.identity()) : Optional.empty();
     }
 
-    /** Whether a request has this session's key. Any thread may ask. */
-    boolean isCancelledBy(StartupPacket.Cancel request) {
+    /** The address of its server, if a request has this session's key. Any thread may ask. */
+    Optional<SocketAddress> serverFor(StartupPacket.Cancel request) {
         StartupPacket.Cancel own = session.cancelRequest();
-        return own != null && own.encode().equals(request.encode());
+        return own != null && own.encode().equals(request.encode()) && state instanceof Joined joined
+                ? Optional.of(joined.cycle().upstreamAddress())
+                : Optional.empty();
     }
 
     SessionStatus status(long now) {

@@ -15,9 +15,11 @@ import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
 import io.netty.util.concurrent.Future;
 import java.net.InetAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -125,14 +127,19 @@ public final class Route {
         return admission.limit(sessionWeight(tls != null && tls.required()));
     }
 
-    /** Passes on a client's cancel request. If its session is here and on another server than this route's, it goes there. */
+    /** Passes on a client's cancel request. If its session is in this process, it goes to that session's server alone. */
     Future<Void> cancel(IoLoop loop, StartupPacket.Cancel request) {
-        return everyRoute.get().stream()
-                .filter(other -> !other.upstream.sameServer(upstream))
-                .filter(other -> other.relays().anyMatch(relay -> relay.isCancelledBy(request)))
-                .findFirst()
-                .map(other -> other.upstream.cancelEverywhere(loop, request))
-                .orElseGet(() -> upstream.cancelHereAndBefore(loop, request));
+        for (Route other : everyRoute.get()) {
+            Optional<SocketAddress> server = other.relays()
+                    .flatMap(relay -> relay.serverFor(request).stream())
+                    .findFirst();
+            if (server.isPresent()) {
+                // The server may no longer take the certificates that an older version has.
+                return (upstream.sameServer(other.upstream) ? upstream : other.upstream)
+                        .cancel(loop, server.get(), request);
+            }
+        }
+        return upstream.cancelHereAndBefore(loop, request);
     }
 
     /** Its sessions. Any thread may list them. */

@@ -150,7 +150,7 @@ final class Upstream {
     }
 
     /** Sends a cancel request to every address, since any of them may have the session. */
-    Future<Void> cancelEverywhere(IoLoop loop, StartupPacket.Cancel request) {
+    private Future<Void> cancelEverywhere(IoLoop loop, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
         Steps.then(
                 landed,
@@ -160,19 +160,26 @@ final class Upstream {
         return landed;
     }
 
-    /** The same, and to the servers that the route has lately left. */
+    /**
+     * Sends a cancel request for a session of another process, which may be on a server that the route has lately left.
+     * A route often leaves a server because it hangs, so those get only the connect timeout longer than this one took.
+     */
     Future<Void> cancelHereAndBefore(IoLoop loop, StartupPacket.Cancel request) {
         Promise<Void> landed = loop.executor().newPromise();
-        PromiseCombiner all = new PromiseCombiner(loop.executor());
-        Stream<Upstream> lately = former.entrySet().stream()
+        Future<Void> here = cancelEverywhere(loop, request);
+        Stream<Future<Void>> before = former.entrySet().stream()
                 .filter(each -> System.nanoTime() - each.getValue() < FORMER_NANOS)
-                .map(Map.Entry::getKey);
-        Stream.concat(Stream.of(this), lately).forEach(server -> {
-            Future<Void> one = server.cancelEverywhere(loop, request);
+                .map(each -> each.getKey().cancelEverywhere(loop, request));
+        PromiseCombiner all = new PromiseCombiner(loop.executor());
+        Stream.concat(Stream.of(here), before).forEach(one -> {
             all.add(one);
             landed.addListener(done -> one.cancel(false));
         });
         all.finish(landed);
+        here.addListener(answered -> {
+            Future<?> giveUp = loop.after(settings.connectTimeout().toNanos(), () -> landed.trySuccess(null));
+            landed.addListener(done -> giveUp.cancel(false));
+        });
         return landed;
     }
 
