@@ -11,6 +11,7 @@ import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.core.transport.Transport;
+import dev.pghush.rules.Watcher;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.internal.config.ConfigException;
@@ -33,6 +34,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -55,10 +57,11 @@ public final class Pghush implements AutoCloseable {
     /**
      * Reads the configuration and starts to serve.
      *
+     * @param more watchers for the notices of every route, beside the usual ones
      * @throws IOException with a sentence if an address cannot be had
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The chores end with their thread.
-    public Pghush(ConfigSource source) throws ConfigException, IOException {
+    public Pghush(ConfigSource source, Watcher... more) throws ConfigException, IOException {
         // Most of the time to start goes into loading classes, which two cores do faster than one.
         CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(version()));
         reloader = new Reloader(source);
@@ -77,11 +80,10 @@ public final class Pghush implements AutoCloseable {
         metrics.gauge("pghush.buffered.bytes", "Bytes that are kept for sessions", budget::used);
         metrics.gauge("pghush.buffered.limit.bytes", "How many bytes may be kept for sessions", budget::limit);
         metrics.gauge("pghush.sessions.limit", "How many sessions there may be", runtime::sessionLimit);
-        routes = new Routes(
-                runtime,
-                metrics,
-                new Engines(startup.keys(), startup.skipFunctions()),
-                books -> startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail));
+        routes = new Routes(runtime, metrics, new Engines(startup.keys(), startup.skipFunctions()), books -> {
+            List<Watcher> usual = startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail);
+            return Stream.concat(usual.stream(), Stream.of(more)).toList();
+        });
         reporter = new Reporter(reloader, runtime, routes, attribution);
         String cure =
                 reloader.state().settings().routed() ? "that route's listen.address" : "--listen or listen.address";

@@ -6,6 +6,7 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.Defaults;
+import dev.pghush.core.internal.count.SharedBooks;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.transport.ProxyRuntime;
@@ -150,7 +151,7 @@ final class Routes {
     }
 
     private ServedRoute create(RouteSettings route) {
-        Books books = new Books(series);
+        Books books = SharedBooks.open(series);
         // These exist from the start, so that an alert on them has something to read.
         Stream.of(CloseReason.values())
                 .forEach(reason -> books.ledger().count(Measure.SESSIONS_CLOSED, reason.label()));

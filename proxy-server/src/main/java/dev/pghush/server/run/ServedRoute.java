@@ -3,6 +3,7 @@ package dev.pghush.server.run;
 import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.count.SharedBooks;
 import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.tls.ListenerTls;
@@ -100,7 +101,7 @@ final class ServedRoute {
     /** Gives its memory back. */
     void release() {
         engine.release();
-        books.release();
+        SharedBooks.release(books);
     }
 
     String label() {

@@ -7,8 +7,8 @@ package dev.pghush.core.internal.memory;
 public final class HeapShares {
     private static final long PERCENT = Runtime.getRuntime().maxMemory() / 100;
 
-    /** The counters of all event loops. */
-    public static final long SERIES = 3 * PERCENT;
+    /** The counters of all event loops, and their meters. More of them would lengthen the collector's pauses. */
+    public static final long SERIES = Math.min(6 * PERCENT, 12 << 20);
 
     /** Attribution's tables on all event loops. */
     public static final long ATTRIBUTION = 4 * PERCENT;
