@@ -192,6 +192,10 @@
                   <!-- It takes an internal type, so no embedder can call it. -->
                   <exclude>dev.pghush.rules.text.TextPattern#foundIn(java.lang.CharSequence,long,dev.pghush.rules.internal.Searcher)</exclude>
                 </excludes>
+                <!-- A released class may extend an internal one that has moved since. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>dev\.pghush\.\w+\.internal\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <packagingSupporteds>
                   <packagingSupported>jar</packagingSupported>
                 </packagingSupporteds>
