@@ -6,136 +6,100 @@
 {{ regexReplaceAll (printf `^(%s)\{((?s).*?)\}%s$` $comments $comments) (print $text "\n") "${1}${2}" | trimSuffix "\n" }}
 {{- end }}
 
-{{- /* Whether config is a whole file, which begins with the key pghush. */ -}}
-{{- define "pghush.config.isWhole" -}}
-{{ if regexMatch `^(\s|(#|//).*\n)*"?(?i:pghush)\b` (include "pghush.config.text" .) }}true{{ end }}
+{{- /* Whether a text is a whole file, which begins with the key pghush. */ -}}
+{{- define "pghush.isWhole" -}}
+{{ if regexMatch `^(\s|(#|//).*\n)*"?(?i:pghush)\b` . }}true{{ end }}
 {{- end }}
 
 {{- /*
-What pghush.hocon gives for config, with the pghush block in each path. Reading a thousand rules takes about half a second,
-so the result is kept in the context for the other templates.
+The pods' file. The proxy lets the last value of a key win, so the order does the merging. A whole file was written for
+somewhere else, and the chart's settings come after it. A fragment was written for the chart, and they come before it.
+What comes before shares the first line with config, so that the proxy names a mistake by the user's own line number.
+It is one file because the old pods of an upgrade reload it too, and must find all their settings there.
 */ -}}
-{{- define "pghush.config.parsed" -}}
-{{- if not .parsedConfig -}}
-  {{- $block := ternary "pghush." "" (empty (include "pghush.config.isWhole" .)) -}}
-  {{- $parsed := dict -}}
-  {{- range $path, $value := include "pghush.hocon" (include "pghush.config.text" .) | fromJson -}}
-    {{- $_ := set $parsed (print $block $path) $value -}}
-  {{- end -}}
-  {{- $_ := set . "parsedConfig" (toJson $parsed) -}}
-{{- end -}}
-{{ .parsedConfig }}
+{{- define "pghush.file" -}}
+{{- $text := include "pghush.config.text" . -}}
+{{- $before := list "log.format = json" (print "admin.trust-loopback = " (include "pghush.trustsLoopback" .)) -}}
+{{- $own := list -}}
+{{- range $path, $value := include "pghush.ownSettings" . | fromJson }}{{ $own = append $own (print $path " = " (quote $value)) }}{{ end -}}
+{{- if include "pghush.isWhole" $text -}}
+pghush { {{ join ", " $before }} }, {{ $text }}
+pghush {
+  {{- join "\n" $own | nindent 2 }}
+{{- else -}}
+pghush { {{ concat $before $own | join ", " }}, {{ $text }}
 {{- end }}
-
-{{- /* The settings in config, as a JSON object by their paths inside the pghush block. */ -}}
-{{- define "pghush.config.settings" -}}
-{{ include "pghush.hocon.settings" (include "pghush.config.parsed" .) }}
+{{- if .Values.adminTokenSecret }}
+  admin.trust-loopback = false
 {{- end }}
-
-{{- /*
-Those that a reload does not apply, as docs/configuration.md lists them. The pods carry a checksum of these, so a change
-to one of them rolls the pods.
-*/ -}}
-{{- define "pghush.config.needingRestart" -}}
-{{- range $path, $value := include "pghush.config.settings" . | fromJson -}}
-{{- if regexMatch `^(admin\.address|listen\.reuse-port|attribution\..*|network\..*|limits\.(memory|notice-inspect|label-sets|keys))$` $path }}
-{{ $path }} = {{ $value }}
-{{- end -}}
-{{- end -}}
+{{- if .Values.routes }}
+  routes = [
+    {{- if include "pghush.hasDefaultRoute" . }}
+    { name = default }
+    {{- end }}
+    {{- range .Values.routes }}
+    {
+      {{- with .config }}
+      {{ . }}
+      {{- end }}
+      name = {{ quote .name }}, listen.address = "0.0.0.0:{{ int .port }}", upstream.address = {{ quote .upstream }}
+    }
+    {{- end }}
+  ]
 {{- end }}
+}
+{{ end }}
 
-{{- /* Whether a port-forward and `kubectl exec` need no token. */ -}}
-{{- define "pghush.trustsLoopback" -}}
-{{- $given := include "pghush.config.settings" . | fromJson -}}
-{{- if hasKey $given "admin.trust-loopback" -}}
-  {{- if regexMatch `^(?i:true|yes|on)$` (get $given "admin.trust-loopback") }}true{{ end -}}
-{{- else if not (or .Values.adminTokenSecret (and (hasKey $given "admin.token-file") (not (include "pghush.config.isWhole" .)))) -}}
-true
-{{- end -}}
-{{- end }}
-
-{{- /* The pod's grace period: what the proxy may take to stop, by the values or by a fragment, and five seconds more. */ -}}
-{{- define "pghush.graceSeconds" -}}
-{{- $given := dict -}}
-{{- if not (include "pghush.config.isWhole" .) }}{{ $given = include "pghush.config.settings" . | fromJson }}{{ end -}}
-{{- $sum := 5 -}}
-{{- range $path, $seconds := dict "shutdown.delay" .Values.shutdown.delaySeconds "shutdown.drain-timeout" .Values.shutdown.drainSeconds -}}
-  {{- $sum = add $sum (include "pghush.hocon.seconds" (get $given $path) | default $seconds) -}}
-{{- end -}}
-{{ $sum }}
-{{- end }}
-
-{{- /* The settings that come from the chart's other values, as a JSON object from each path to its value in HOCON. */ -}}
+{{- /* The settings that come from the chart's other values, as a JSON object by their paths. */ -}}
 {{- define "pghush.ownSettings" -}}
 {{- $own := dict
-  "listen.address" (quote "0.0.0.0:6432")
-  "admin.address" (quote "0.0.0.0:9432")
-  "admin.token-file" (quote "/secrets/admin/token")
-  "admin.trust-loopback" (include "pghush.trustsLoopback" . | default "false")
-  "admin.peers" (printf `["%s-peers.%s.svc:9432"]` (include "pghush.name" .) .Release.Namespace)
+  "listen.address" "0.0.0.0:6432"
+  "admin.address" "0.0.0.0:9432"
+  "admin.token-file" "/secrets/admin/token"
+  "admin.peers" (printf "%s-peers.%s.svc:9432" (include "pghush.name" .) .Release.Namespace)
   "shutdown.delay" (printf "%ds" (int .Values.shutdown.delaySeconds))
   "shutdown.drain-timeout" (printf "%ds" (int .Values.shutdown.drainSeconds))
 -}}
-{{- if not (hasKey (include "pghush.config.settings" . | fromJson) "log.format") -}}
-  {{- $_ := set $own "log.format" "json" -}}
-{{- end -}}
 {{- with .Values.upstream -}}
-  {{- $_ := set $own "upstream.address" (quote .) -}}
+  {{- $_ := set $own "upstream.address" . -}}
 {{- end -}}
 {{- if ne .Values.upstreamTls.mode "auto" -}}
   {{- $_ := set $own "upstream.tls.mode" .Values.upstreamTls.mode -}}
 {{- end -}}
 {{- if .Values.tls.secret -}}
-  {{- $_ := set $own "listen.tls.certificate" (quote "/secrets/tls/tls.crt") -}}
-  {{- $_ := set $own "listen.tls.key" (quote "/secrets/tls/tls.key") -}}
+  {{- $_ := set $own "listen.tls.certificate" "/secrets/tls/tls.crt" -}}
+  {{- $_ := set $own "listen.tls.key" "/secrets/tls/tls.key" -}}
 {{- end -}}
 {{- if .Values.tls.verifyClients -}}
-  {{- $_ := set $own "listen.tls.client-ca" (quote "/secrets/tls/ca.crt") -}}
+  {{- $_ := set $own "listen.tls.client-ca" "/secrets/tls/ca.crt" -}}
 {{- end -}}
 {{- if .Values.upstreamTls.caSecret -}}
-  {{- $_ := set $own "upstream.tls.ca" (quote "/secrets/upstream-ca/ca.crt") -}}
+  {{- $_ := set $own "upstream.tls.ca" "/secrets/upstream-ca/ca.crt" -}}
 {{- end -}}
 {{- if .Values.upstreamTls.clientSecret -}}
-  {{- $_ := set $own "upstream.tls.certificate" (quote "/secrets/upstream-client/tls.crt") -}}
-  {{- $_ := set $own "upstream.tls.key" (quote "/secrets/upstream-client/tls.key") -}}
-{{- end -}}
-{{- if .Values.routes -}}
-  {{- $_ := set $own "routes" (include "pghush.routes" .) -}}
+  {{- $_ := set $own "upstream.tls.certificate" "/secrets/upstream-client/tls.crt" -}}
+  {{- $_ := set $own "upstream.tls.key" "/secrets/upstream-client/tls.key" -}}
 {{- end -}}
 {{ toJson $own }}
 {{- end }}
 
-{{- define "pghush.routes" -}}
-[
-  {{- if include "pghush.hasDefaultRoute" . }}
-  { name = default }
-  {{- end }}
-  {{- range .Values.routes }}
-  {{- $own := dict "name" (quote .name) "listen.address" (printf `"0.0.0.0:%d"` (int .port)) "upstream.address" (quote .upstream) }}
-  {
-    {{- with .config }}
-    {{ . }}
-    {{- end }}
-    {{- include "pghush.hocon.lines" (list (include "pghush.hocon" (.config | default "")) "" $own) | trim | nindent 4 }}
-  }
-  {{- end }}
-]
+{{- /* Whether a port-forward and `kubectl exec` need no token, unless config says otherwise. */ -}}
+{{- define "pghush.trustsLoopback" -}}
+{{ not (or .Values.adminTokenSecret (include "pghush.fragment.find" (list . "admin.token-file"))) }}
 {{- end }}
 
-{{- /*
-The pods' file. The last value of a key wins. A whole file was written for somewhere else, so the chart's settings come
-after it. A fragment was written for the chart, so it comes last. Neither is indented, which would change a """string""".
-*/ -}}
-{{- define "pghush.file" -}}
-{{- $text := include "pghush.config.text" . -}}
-{{- $own := include "pghush.hocon.lines" (list (include "pghush.config.parsed" .) "pghush." (include "pghush.ownSettings" . | fromJson)) | trim -}}
-{{- if include "pghush.config.isWhole" . -}}
-{{ $text }}
-{{ $own }}
-{{ else -}}
-{{ $own }}
-pghush {
-{{ $text }}
-}
-{{ end -}}
+{{- /* The settings that a reload does not apply, as docs/configuration.md lists them. The pods roll when these change. */ -}}
+{{- define "pghush.needingRestart" -}}
+{{- range $path := splitList " " "admin.address listen.reuse-port attribution.enabled attribution.skip-functions network.transport network.threads limits.memory limits.notice-inspect limits.label-sets limits.keys" }}
+{{ include "pghush.config.find" (list $ $path) }}
+{{- end -}}
+{{- end }}
+
+{{- /* The pod's grace period: what the proxy may take to stop, by the values or by a fragment, and five seconds more. */ -}}
+{{- define "pghush.graceSeconds" -}}
+{{- $sum := 5 -}}
+{{- range $path, $seconds := dict "shutdown.delay" .Values.shutdown.delaySeconds "shutdown.drain-timeout" .Values.shutdown.drainSeconds -}}
+  {{- $sum = add $sum (include "pghush.fragment.find" (list $ $path) | include "pghush.seconds" | default $seconds) -}}
+{{- end -}}
+{{ $sum }}
 {{- end }}

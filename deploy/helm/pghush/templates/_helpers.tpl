@@ -45,3 +45,11 @@ admin: {{ .Values.adminTokenSecret | default (printf "%s-peer-token" (include "p
 {{ mulf . (regexFind `^[0-9.]+` $text) | ceil | int }}
 {{- end -}}
 {{- end }}
+
+{{- /* A time such as 90s or 5min in whole seconds, or nothing if it is not of that form. */ -}}
+{{- define "pghush.seconds" -}}
+{{- $unit := regexFind `^(ms|milli|s|m|h|d)` (regexReplaceAll `^[0-9.]+\s*` (lower .) "") -}}
+{{- with get (dict "ms" 0.001 "milli" 0.001 "s" 1 "m" 60 "h" 3600 "d" 86400) $unit -}}
+{{ mulf . (regexFind `^[0-9.]+` $ | default 0) | ceil | int }}
+{{- end -}}
+{{- end }}

@@ -1,26 +1,27 @@
 {{- /* Values that cannot work together fail here, and not later in a pod. This file renders nothing. */ -}}
-{{- $given := include "pghush.config.settings" . | fromJson -}}
-{{- $fragment := not (include "pghush.config.isWhole" .) -}}
+{{- $config := include "pghush.config.text" . | include "pghush.searchable" -}}
 {{- $problems := list -}}
 
 {{- $variables := list -}}
 {{- range .Values.extraEnv }}{{ $variables = append $variables .name }}{{ end -}}
 
-{{- if not (or .Values.upstream .Values.routes (hasKey $given "upstream.address") (has "PGHUSH_UPSTREAM_ADDRESS" $variables)) -}}
+{{- if not (or .Values.upstream .Values.routes (include "pghush.config.find" (list . "upstream.address")) (has "PGHUSH_UPSTREAM_ADDRESS" $variables)) -}}
   {{- $problems = append $problems "set upstream to the PostgreSQL server, as host:port, or list routes" -}}
 {{- end -}}
-{{- $routesWithoutPorts := and (not .Values.routes) (ne (get $given "routes" | default "[]" | nospace) "[]") -}}
-{{- $routesOverridden := and .Values.routes $fragment (hasKey $given "routes") -}}
-{{- if or $routesWithoutPorts $routesOverridden -}}
+{{- if ne (len (splitList "{" $config)) (len (splitList "}" $config)) -}}
+  {{- $problems = append $problems "config has a { that is not closed, or a } that closes nothing" -}}
+{{- end -}}
+{{- $routesWithoutPorts := and (not .Values.routes) (regexMatch `(?i)\broutes\s*[=:]?\s*\[?\s*\{` $config) -}}
+{{- if or $routesWithoutPorts (and .Values.routes (include "pghush.fragment.find" (list . "routes"))) -}}
   {{- $problems = append $problems "config lists routes; move them to the value routes, which gives each a port of the Service" -}}
 {{- end -}}
 {{- range $setting, $port := dict "listen.address" 6432 "admin.address" 9432 -}}
-  {{- if and $fragment (not (regexMatch (printf `^((0\.0\.0\.0|\*|\[::\]|\$\{.*\})?(:%d)?)$` $port) (get $given $setting))) -}}
+  {{- if not (include "pghush.fragment.find" (list $ $setting) | regexMatch (printf `^(0\.0\.0\.0|\*|\[::\]|\$[^:]*)?(:%d)?$` $port)) -}}
     {{- $problems = append $problems (printf "config sets %s, but the Service and the probes need port %d on every address; remove it" $setting $port) -}}
   {{- end -}}
 {{- end -}}
 
-{{- if and .Values.adminTokenSecret (include "pghush.trustsLoopback" .) -}}
+{{- if and .Values.adminTokenSecret (include "pghush.config.find" (list . "admin.trust-loopback") | regexMatch `^(?i:true|yes|on)$`) -}}
   {{- $problems = append $problems "config sets admin.trust-loopback, which would let a port-forward in without the token of adminTokenSecret; remove one" -}}
 {{- end -}}
 {{- $upstreams := list .Values.upstream -}}
@@ -32,7 +33,7 @@
   {{- end -}}
 {{- end -}}
 
-{{- $hasCa := or .Values.upstreamTls.caSecret (hasKey $given "upstream.tls.ca") -}}
+{{- $hasCa := or .Values.upstreamTls.caSecret (include "pghush.config.find" (list . "upstream.tls.ca")) -}}
 {{- $names := dict -}}
 {{- $ports := dict "9432" "the admin port" -}}
 {{- if include "pghush.hasDefaultRoute" . -}}
@@ -42,14 +43,11 @@
 {{- end -}}
 {{- range .Values.routes -}}
   {{- $name := .name -}}
-  {{- $parsed := include "pghush.hocon" (.config | default "") -}}
-  {{- $own := include "pghush.hocon.settings" $parsed | fromJson -}}
-  {{- range $path, $_ := fromJson $parsed -}}
-    {{- if not (regexMatch `^(?i:listen|upstream|auth|mode|rules|mutes)\b` $path) -}}
-      {{- $problems = append $problems (printf "the route %q sets %s; its config takes only listen, upstream, auth, mode, rules and mutes" $name $path) -}}
-    {{- end -}}
+  {{- $own := .config | default "" -}}
+  {{- if include "pghush.isWhole" $own -}}
+    {{- $problems = append $problems (printf "the route %q has a pghush block; its config takes only listen, upstream, auth, mode, rules and mutes" $name) -}}
   {{- end -}}
-  {{- if and (hasPrefix "verify" (get $own "upstream.tls.mode")) (not (or $hasCa (hasKey $own "upstream.tls.ca"))) -}}
+  {{- if and (include "pghush.find" (list $own "upstream.tls.mode") | hasPrefix "verify") (not (or $hasCa (include "pghush.find" (list $own "upstream.tls.ca")))) -}}
     {{- $problems = append $problems (printf "the route %q verifies its server, which needs upstreamTls.caSecret or upstream.tls.ca" .name) -}}
   {{- end -}}
   {{- $port := toString (int .port) -}}
@@ -66,7 +64,7 @@
   {{- $problems = append $problems "tls.verifyClients needs tls.secret, with a ca.crt" -}}
 {{- end -}}
 {{- with .Values.upstreamTls -}}
-  {{- if and (hasPrefix "verify-" .mode) (not $hasCa) (not (and $fragment (hasKey $given "upstream.tls.mode"))) -}}
+  {{- if and (hasPrefix "verify-" .mode) (not $hasCa) (not (include "pghush.fragment.find" (list $ "upstream.tls.mode"))) -}}
     {{- $problems = append $problems (printf "upstreamTls.mode %s needs upstreamTls.caSecret, or upstream.tls.ca in config" .mode) -}}
   {{- end -}}
 {{- end -}}

@@ -19,7 +19,7 @@ spec:
       labels:
         {{- merge (dict) $selector (.Values.podLabels | default dict) (.Values.commonLabels | default dict) | toYaml | nindent 8 }}
       annotations:
-        {{- $checksum := dict "checksum/settings" (include "pghush.config.needingRestart" . | sha256sum) }}
+        {{- $checksum := dict "checksum/settings" (include "pghush.needingRestart" . | sha256sum) }}
         {{- merge $checksum (.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       automountServiceAccountToken: false

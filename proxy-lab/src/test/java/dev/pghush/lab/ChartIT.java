@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.jr.ob.JSON;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
+import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Sql;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.RouteSettings;
@@ -26,12 +27,37 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What {@code helm template} makes of values, with the proxy's own reader as the oracle. */
 @Tag("system")
 class ChartIT extends Rig {
-    private static final String CHART =
-            Machine.checkout().resolve("deploy/helm/pghush").toString();
     private static final String ROUTE = "{ name: a, port: 6433, upstream: a }";
 
     /** The Deployment's text, and the file that its pods would read. */
-    private record Rendered(String deployment, Settings settings) {}
+    private record Rendered(String deployment, Settings settings) {
+        List<String> routes() {
+            return settings.live().routes().stream()
+                    .map(route -> route.name()
+                            + route.listen()
+                            + route.upstream()
+                            + route.rules().mode())
+                    .toList();
+        }
+
+        int grace() {
+            return Integer.parseInt(deployment.replaceFirst("(?s).*terminationGracePeriodSeconds: (\\d+).*", "$1"));
+        }
+    }
+
+    private String chart = Machine.checkout().resolve("deploy/helm/pghush").toString();
+
+    /** Unpacks the chart of a commit, and returns its path. */
+    static String releasedChart(String commit, Scratch into) throws IOException {
+        Child.run(
+                "sh",
+                "-c",
+                "git -C \"$0\" archive $1 deploy/helm | tar -x -C \"$2\"",
+                Machine.checkout().toString(),
+                commit,
+                into.path().toString());
+        return into.path() + "/deploy/helm/pghush";
+    }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -53,7 +79,7 @@ class ChartIT extends Rig {
             service: { nodePort: 30000 }                                  | needs service.type NodePort
             upstream: "postgres://u:secret@db:5432/shop"                  | no user, password
             routes: [{ name: a, port: 6433, upstream: "a:99999" }]        | a port up to 65535
-            routes: [{ name: a, port: 6433, upstream: a, config: "pghush.mode = observe" }] | sets pghush.mode
+            routes: [{ name: a, port: 6433, upstream: a, config: "pghush.mode = observe" }] | has a pghush block
             routes: [{ name: a, port: 6433, upstream: a, config: "upstream.tls.mode = verify-ca" }] | verifies its server
             { adminTokenSecret: s, config: "pghush.admin.trust-loopback = on" } | without the token
             config: "p\\0g\\0"                                            | not in UTF-8
@@ -82,6 +108,8 @@ class ChartIT extends Rig {
                 "{ \"pghush\": { \"limits\": { \"keys\": 5 }, \"mode\": \"observe\" } }",
                 "{ \"pghush\": { \"limits\": { \"keys\": 7 } } }",
                 "limits.keys = 9\nlimits { keys = 5 }",
+                "limits { keys = 9, keys = 5 }, summary { heartbeat = 1s, enabled = false }",
+                "limits.keys = 5, rules = [{ name = r, match.message = \"limits.keys: 6 {\", action = drop }]",
                 "limits { keys = 5, label_sets = 7 }",
                 "limits { keys = 5, memory = 2 MiB, notice-inspect = 1KiB }",
                 "limits.keys = 5, attribution { enabled = false, skip-functions = [\n log_*\n] }",
@@ -158,10 +186,45 @@ class ChartIT extends Rig {
         ''                                                   | 35
         shutdown { delay = 0s, drain-timeout = 5 minutes }   | 305
         shutdown.delay = 1500ms                              | 32
+        shutdown.drain-timeout = "2 minutes"                 | 130
         pghush.shutdown.drain-timeout = 12h                  | 35
         """)
     void theGracePeriodOutlastsTheDrain(String config, int seconds) throws Exception {
-        assertThat(render("", config).deployment).contains("terminationGracePeriodSeconds: " + seconds + "\n");
+        assertThat(render("", config).grace()).isEqualTo(seconds);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        {}                                     | ''
+        {}                                     | listen { tls = null, address = "[::]:6432" }, log.format = text, upstream.address = other
+        {}                                     | Admin { token_file = "/more/token" }, shutdown.drain-timeout = "2min"
+        {}                                     | { "mode": "observe", "admin": { "trust-loopback": false } }
+        { adminTokenSecret: s }                | pghush { LOG.format = text, admin.token-file = mine, Upstream.Address = mine }
+        { tls: { secret: t } }                 | pghush.listen.tls { certificate = a, key = b, required = false }
+        { upstreamTls: { mode: verify-full } } | upstream { connect-timeout = 1s, tls { ca = system } }
+        { upstream: "" }                       | { "pghush": { "upstream": { "tls": { "mode": "require" }, "address": "[::1]:5433" } } }
+        { routes: [{ name: a, port: 6433, upstream: a, config: "Listen.Address = 1, mode = observe # }" }] } | pghush.routes = [{ name = b }]
+        """)
+    void valuesHaveTheEffectThatTheyHadWithTheReleasedChart(String values, String config) throws Exception {
+        Rendered now = render(values, config);
+        chart = releasedChart("553c8e6", scratch);
+        Rendered then = render(values, config);
+        assertThat(now.settings.taken()).isEqualTo(then.settings.taken());
+        assertThat(now.routes()).isEqualTo(then.routes());
+        assertThat(now.grace()).isEqualTo(then.grace());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "# A fragment.\n\nmode = loud",
+                "# A whole file.\r\npghush {\r\n  mode = loud\r\n}",
+                "{\n  \"pghush\": {\n    \"mode\": \"loud\"\n  }\n}",
+                "\n{\n  \"mode\": \"loud\"\n}"
+            })
+    void theProxyNamesAMistakeByTheUsersOwnLine(String config) {
+        assertThatThrownBy(() -> render("routes: [" + ROUTE + "]", config))
+                .hasMessageContaining("rendered.conf:3: mode = \"loud\"");
     }
 
     @Test
@@ -225,7 +288,7 @@ class ChartIT extends Rig {
                 "helm",
                 "template",
                 "pghush",
-                CHART,
+                chart,
                 "--values",
                 scratch.write("given.json", given).toString(),
                 "--values",

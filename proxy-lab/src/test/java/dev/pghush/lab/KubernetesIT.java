@@ -26,6 +26,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The chart and the manifests on a real API server, and then what they ask for as processes of this machine. */
 @Tag("system")
@@ -139,34 +141,32 @@ class KubernetesIT extends Rig {
                 .isFalse();
     }
 
-    @Test
-    void aReleasedInstallUpgradesWithItsValuesAndLaterKeepsItsPodsAndItsToken() throws Exception {
-        Child.run(
-                "sh",
-                "-c",
-                "git -C \"$0\" archive a8db4f9 deploy/helm | tar -x -C \"$1\"",
-                Machine.checkout().toString(),
-                scratch.path().toString());
+    @ParameterizedTest
+    @CsvSource({"a8db4f9, raise resources.limits.memory to 192Mi", "553c8e6, -- pghush top"})
+    void aReleasedInstallUpgradesWithItsValuesAndLaterKeepsItsPodsAndItsToken(String commit, String advice)
+            throws Exception {
+        String release = "of-" + commit;
+        String name = release + "-pghush";
         cluster.run(
                 "helm",
                 "install",
-                "old",
-                scratch.path() + "/deploy/helm/pghush",
+                release,
+                ChartIT.releasedChart(commit, scratch),
                 "--set",
                 "upstream=db,networkPolicy.enabled=true",
                 "--set-string",
                 "config=mode = observe");
-        assertThat(cluster.run("helm", "upgrade", "old", CHART, "--reuse-values"))
-                .contains("port 5432 leads to db", "raise resources.limits.memory to 192Mi");
-        assertThat(settings("old-pghush")).contains("mode = observe");
+        assertThat(cluster.run("helm", "upgrade", release, CHART, "--reuse-values"))
+                .contains("port 5432 leads to db", advice);
+        assertThat(settings(name)).contains("mode = observe");
 
-        String generation = cluster.get("deployment/old-pghush", ".metadata.generation");
-        String token = cluster.get("secret/old-pghush-peer-token", ".data.token");
+        String generation = cluster.get("deployment/" + name, ".metadata.generation");
+        String token = cluster.get("secret/" + name + "-peer-token", ".data.token");
         String file = Machine.checkout().resolve("config/observe.conf").toString();
         assertThat(cluster.run(
                         "helm",
                         "upgrade",
-                        "old",
+                        release,
                         CHART,
                         "--reuse-values",
                         "--set",
@@ -174,8 +174,8 @@ class KubernetesIT extends Rig {
                         "--set-file",
                         "config=" + file))
                 .contains("replaced upstream.address of config with \"other\"");
-        assertThat(cluster.get("deployment/old-pghush", ".metadata.generation")).isEqualTo(generation);
-        assertThat(cluster.get("secret/old-pghush-peer-token", ".data.token"))
+        assertThat(cluster.get("deployment/" + name, ".metadata.generation")).isEqualTo(generation);
+        assertThat(cluster.get("secret/" + name + "-peer-token", ".data.token"))
                 .isNotEmpty()
                 .isEqualTo(token);
     }
@@ -197,7 +197,7 @@ class KubernetesIT extends Rig {
         // The pods ask each other by an address that is not loopback, as they do in a cluster.
         String peers = adminPorts.stream()
                 .map(port -> "\"" + outside + ":" + port + "\"")
-                .collect(joining(","));
+                .collect(joining(",", "[", "]"));
         String rendered = settings("plain");
         for (int adminPort : adminPorts) {
             Hush pod = proxy("}\n"
