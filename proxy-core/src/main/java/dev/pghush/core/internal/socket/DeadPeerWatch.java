@@ -68,10 +68,24 @@ final class DeadPeerWatch {
         }
     }
 
-    private void check() {
-        ByteBuffer info = ByteBuffer.allocate(NOTSENT_BYTES + Integer.BYTES).order(ByteOrder.nativeOrder());
+    /** How many written bytes the system has not yet put on the network. */
+    int unsentBytes() {
         try {
-            socket.getRawOpt(IPPROTO_TCP, TCP_INFO, info);
+            return tcpInfo().getInt(NOTSENT_BYTES);
+        } catch (IOException alreadyBroken) {
+            return 0;
+        }
+    }
+
+    private ByteBuffer tcpInfo() throws IOException {
+        ByteBuffer info = ByteBuffer.allocate(NOTSENT_BYTES + Integer.BYTES).order(ByteOrder.nativeOrder());
+        socket.getRawOpt(IPPROTO_TCP, TCP_INFO, info);
+        return info;
+    }
+
+    private void check() {
+        try {
+            ByteBuffer info = tcpInfo();
             boolean unanswered = info.get(RETRANSMITS) > 1 || info.get(PROBES) > 1;
             if (info.getInt(UNACKED) == 0 && info.getInt(NOTSENT_BYTES) == 0) {
                 stop();

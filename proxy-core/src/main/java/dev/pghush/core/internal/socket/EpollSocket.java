@@ -74,6 +74,12 @@ final class EpollSocket extends EpollHandle implements Socket {
     }
 
     @Override
+    public boolean holdsOutput(long answerBytes) {
+        // A Unix socket writes straight into its peer's buffer.
+        return watch != null && watch.unsentBytes() > 0;
+    }
+
+    @Override
     public void shutdownOutput() throws IOException {
         try {
             socket.shutdown(false, true);

@@ -46,10 +46,10 @@ public final class Leg {
     }
 
     /** What is known of the room in the socket. */
-    private enum Room {
+    private enum Writable {
         UNKNOWN,
         ASKED,
-        THERE
+        YES
     }
 
     private final IoLoop loop;
@@ -65,9 +65,10 @@ public final class Leg {
 
     private Output output = Output.OPEN;
     private @Nullable ByteBuf unsent;
-    private Room room = Room.UNKNOWN;
+    private Writable writable = Writable.UNKNOWN;
     private long sent;
     private long written;
+    private long writtenAtLatestInput;
 
     /** Takes over a connected socket. */
     public Leg(IoLoop loop, Socket socket) {
@@ -125,6 +126,9 @@ public final class Leg {
         } else if (readable()) {
             // What was put back has filled this read. Unless the socket tells again what waits, nobody comes for it.
             input = Input.QUIET;
+        }
+        if (bytes.isReadable()) {
+            writtenAtLatestInput = written;
         }
         return bytes;
     }
@@ -196,12 +200,17 @@ public final class Leg {
         return unsent != null;
     }
 
+    /** Whether bytes wait for a living peer, here or in the system. Asking costs a system call. */
+    public boolean holdsOutput() {
+        return !broken() && (blocked() || socket.holdsOutput(written - writtenAtLatestInput));
+    }
+
     /** Whether the socket is sure to take a small read. If that is not known, the owner is woken once it is. */
     public boolean confirmRoom() {
-        if (room == Room.UNKNOWN) {
-            room = Room.ASKED;
+        if (writable == Writable.UNKNOWN) {
+            writable = Writable.ASKED;
         }
-        return room == Room.THERE || output != Output.OPEN;
+        return writable == Writable.YES || output != Output.OPEN;
     }
 
     /**
@@ -278,7 +287,7 @@ public final class Leg {
         flush();
         socket.want(
                 input == Input.QUIET || input == Input.INCOMPLETE,
-                unsent != null || (room == Room.ASKED && output == Output.OPEN));
+                unsent != null || (writable == Writable.ASKED && output == Output.OPEN));
     }
 
     /** Closes at once, and drops what is unsent. */
@@ -303,7 +312,7 @@ public final class Leg {
                 breakOutput();
             }
             if ((events & Socket.WRITABLE) != 0) {
-                room = Room.THERE;
+                writable = Writable.YES;
                 writeUnsent();
             }
         }
@@ -391,8 +400,8 @@ public final class Leg {
     private void offer(ByteBuf bytes) {
         int before = bytes.readableBytes();
         // A write uses up the room that was there, but whoever has asked for room must still be woken.
-        if (room == Room.THERE) {
-            room = Room.UNKNOWN;
+        if (writable == Writable.YES) {
+            writable = Writable.UNKNOWN;
         }
         try {
             socket.write(bytes);

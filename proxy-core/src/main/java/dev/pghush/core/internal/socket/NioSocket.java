@@ -17,6 +17,7 @@ final class NioSocket extends NioHandle implements Socket {
 
     private final SocketChannel channel;
     private final @Nullable InetAddress peer;
+    private boolean inputEnded;
 
     // The JDK cannot wait for so many bytes. While too few are there, the selector is asked only now and then.
     private int readableAt = 1;
@@ -84,12 +85,19 @@ final class NioSocket extends NioHandle implements Socket {
     public int read(ByteBuf into, int max) throws IOException {
         int count = into.writeBytes(channel, Math.min(max, into.writableBytes()));
         bytesRead += Math.max(0, count);
+        inputEnded = count < 0;
         return count;
     }
 
     @Override
     public void write(ByteBuf bytes) throws IOException {
         bytes.readBytes(channel, bytes.readableBytes());
+    }
+
+    @Override
+    public boolean holdsOutput(long answerBytes) {
+        // The JDK does not tell, so an answer that may not fit the peer's window counts until the peer has closed.
+        return peer != null && !inputEnded && answerBytes > SMALLEST_WINDOW;
     }
 
     @Override

@@ -42,6 +42,13 @@ public interface Socket {
     /** Takes from a direct buffer as much as there is room for. */
     void write(ByteBuf bytes) throws IOException;
 
+    /**
+     * Whether the system may still hold written bytes that the peer has had no room for.
+     *
+     * @param answerBytes how many were written since the peer's latest input, for a socket that cannot ask the system
+     */
+    boolean holdsOutput(long answerBytes);
+
     /** Ends the output behind what has been written. */
     void shutdownOutput() throws IOException;
 

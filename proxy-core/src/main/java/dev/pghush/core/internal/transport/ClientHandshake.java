@@ -189,7 +189,7 @@ final class ClientHandshake extends PacketReader implements ClientConnection.Sta
 
     private void close() {
         connection.cancelDeadline();
-        Linger linger = new Linger(context.loop(), leg, connection::close, connection::close);
+        Linger linger = new Linger(context.loop(), leg, () -> false, connection::close, connection::close);
         stop = linger::stop;
         linger.begin();
     }

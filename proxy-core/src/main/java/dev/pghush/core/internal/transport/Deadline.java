@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.pghush.core.internal.socket.IoLoop;
 import io.netty.util.concurrent.Future;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /** A time by which a closing state must be over. Progress can put it off. */
@@ -34,12 +35,12 @@ final class Deadline {
         return deadline;
     }
 
-    /** Expires once a figure has not changed for the {@link #STALL} time. */
-    static Deadline onStall(IoLoop loop, LongSupplier progress, Runnable expired) {
+    /** Expires once a figure has not changed for the {@link #STALL} time. Time for which {@code keepWaiting} holds does not count. */
+    static Deadline onStall(IoLoop loop, LongSupplier progress, BooleanSupplier keepWaiting, Runnable expired) {
         Deadline deadline = new Deadline(loop, expired);
         long period = STALL.toNanos() / CHECKS_IN_STALL;
-        deadline.timer =
-                loop.executor().scheduleWithFixedDelay(() -> deadline.check(progress), period, period, NANOSECONDS);
+        deadline.timer = loop.executor()
+                .scheduleWithFixedDelay(() -> deadline.check(progress, keepWaiting), period, period, NANOSECONDS);
         return deadline;
     }
 
@@ -57,9 +58,9 @@ final class Deadline {
         timer.cancel(false);
     }
 
-    private void check(LongSupplier progress) {
+    private void check(LongSupplier progress, BooleanSupplier keepWaiting) {
         long now = progress.getAsLong();
-        idleChecks = now == latestProgress ? idleChecks + 1 : 0;
+        idleChecks = now == latestProgress && !keepWaiting.getAsBoolean() ? idleChecks + 1 : 0;
         latestProgress = now;
         // Asking for the progress may itself have ended the state.
         if (idleChecks >= CHECKS_IN_STALL && !fixed) {

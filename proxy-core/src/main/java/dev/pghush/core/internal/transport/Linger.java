@@ -4,6 +4,7 @@ import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.internal.socket.Tls;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
 /**
  * Closes a client's leg without losing its last bytes. Closing a socket with unread input resets it, which can destroy
@@ -14,14 +15,20 @@ final class Linger {
     static final Duration TIME = Duration.ofSeconds(2);
 
     private final Leg leg;
+    private final BooleanSupplier keepWaiting;
     private final Runnable close;
     private final Deadline deadline;
 
-    /** {@code close} must close the leg, and so must {@code stalled}, which runs if the client leaves bytes untaken. */
-    Linger(IoLoop loop, Leg leg, Runnable close, Runnable stalled) {
+    /**
+     * {@code close} must close the leg, and so must {@code stalled}, which runs if the client leaves bytes untaken.
+     * No deadline runs while {@code keepWaiting} holds, which is asked every few seconds.
+     */
+    Linger(IoLoop loop, Leg leg, BooleanSupplier keepWaiting, Runnable close, Runnable stalled) {
         this.leg = leg;
+        this.keepWaiting = keepWaiting;
         this.close = close;
-        this.deadline = Deadline.onStall(loop, leg::progress, () -> (leg.blocked() ? stalled : close).run());
+        this.deadline =
+                Deadline.onStall(loop, leg::progress, keepWaiting, () -> (leg.blocked() ? stalled : close).run());
     }
 
     void begin() {
@@ -53,7 +60,7 @@ final class Linger {
             finish();
             return;
         }
-        if (!leg.blocked()) {
+        if (!leg.blocked() && !keepWaiting.getAsBoolean()) {
             deadline.fixAt(TIME);
         }
         leg.settle();

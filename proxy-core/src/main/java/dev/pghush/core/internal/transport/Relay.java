@@ -283,7 +283,8 @@ final class Relay implements Session.Link, ClientConnection.Stage {
         enter(new HalfClosed(
                 cycle,
                 lastWord,
-                Deadline.onStall(loop, () -> session.awaitsAnswer() ? loop.now() : client.progress(), this::abandon)));
+                Deadline.onStall(
+                        loop, client::progress, () -> session.awaitsAnswer() || drainAwaitsReader(), this::abandon)));
     }
 
     private void awaitAnswers(HalfClosed half) {
@@ -303,11 +304,12 @@ final class Relay implements Session.Link, ClientConnection.Stage {
             enter(new ClientGone(
                     cycle,
                     state instanceof Relaying && lastWord == null,
-                    Deadline.onStall(loop, upstream::progress, this::abandon)));
+                    Deadline.onStall(loop, upstream::progress, () -> false, this::abandon)));
         } else if (upstream.hungUp() || upstream.broken()) {
             connection.ends(session.terminated() ? CloseReason.CLIENT : CloseReason.UPSTREAM);
             upstream.breakOutput();
-            enter(new ServerGone(cycle, lastWord, Deadline.onStall(loop, client::progress, this::stalled)));
+            enter(new ServerGone(
+                    cycle, lastWord, Deadline.onStall(loop, client::progress, this::drainAwaitsReader, this::stalled)));
         }
         return client.broken() || upstream.broken();
     }
@@ -360,6 +362,14 @@ final class Relay implements Session.Link, ClientConnection.Stage {
         }
     }
 
+    /**
+     * Whether the client has yet to take its answer during a drain. It has no reason to expect a close, and if it wrote
+     * to a closed socket, the reset would destroy the rest. The drain's own timeout ends this wait.
+     */
+    private boolean drainAwaitsReader() {
+        return context.admission().draining() && client.holdsOutput();
+    }
+
     private void stalled() {
         LOG.warn(
                 "Closed a connection from {}: its session was over, and it read none of the rest for {} s.",
@@ -382,7 +392,7 @@ final class Relay implements Session.Link, ClientConnection.Stage {
         if (state instanceof Joined joined) {
             joined.cycle().upstream().close();
         }
-        Linger linger = new Linger(loop, client, this::abandon, this::stalled);
+        Linger linger = new Linger(loop, client, this::drainAwaitsReader, this::abandon, this::stalled);
         enter(new Closing(linger));
         session.close(lastWord);
         linger.begin();

@@ -232,6 +232,27 @@ class EndingsTest {
     }
 
     @Test
+    void aDrainKeepsASessionUntilItsAnswerHasLeftTheProxyAndTheSystem() {
+        Session session = loop.session(QUERY);
+        session.client().window = 0;
+        session.client().holdsOutput = true;
+        session.server().peerSends(COMPLETE, READY);
+        loop.run();
+        loop.drain();
+        loop.pass(ofMinutes(2));
+        session.server().peerCloses();
+        loop.pass(ofMinutes(2));
+        session.client().window = Long.MAX_VALUE;
+        loop.pass(ofMinutes(2));
+        assertThat(describe(session.client().received())).containsExactly("C", "Z", "E");
+        assertThat(session.client().closed).isFalse();
+
+        session.client().holdsOutput = false;
+        loop.pass(ofSeconds(7));
+        assertThat(session.client().closed).isTrue();
+    }
+
+    @Test
     void theProxyAddsNothingToTheServersOwnLastWord() {
         Session session = loop.session();
         loop.drain();

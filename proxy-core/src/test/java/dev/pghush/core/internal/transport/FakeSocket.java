@@ -16,6 +16,9 @@ final class FakeSocket implements Socket {
     /** How many more bytes the peer takes. */
     long window = Long.MAX_VALUE;
 
+    /** Whether what was written still lies in the system's buffer. */
+    boolean holdsOutput;
+
     boolean connects = true;
     boolean outputEnded;
     boolean closed;
@@ -115,6 +118,11 @@ final class FakeSocket implements Socket {
         int count = (int) Math.min(window, bytes.readableBytes());
         window -= count;
         toPeer.writeBytes(bytes, count);
+    }
+
+    @Override
+    public boolean holdsOutput(long answerBytes) {
+        return holdsOutput;
     }
 
     @Override
