@@ -4,12 +4,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
-import dev.pghush.core.internal.Trimmed;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.core.protocol.NoticeView;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.RuleSet;
@@ -63,7 +61,7 @@ final class DryRun {
 
     private final String routeName;
     private final Engine engine;
-    private final LoggedNotice notices;
+    private final int inspected;
     private final Sites sites;
     private final LongObjectHashMap<Count> inLogBySite = new LongObjectHashMap<>();
     private final Map<String, Session> sessions = new LinkedHashMap<>(16, 0.75f, true);
@@ -84,7 +82,7 @@ final class DryRun {
                         new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
                         books,
                         List.of(attribution));
-        notices = new LoggedNotice(settings.noticeInspect());
+        inspected = settings.noticeInspect();
         sites = new Sites(settings.skipFunctions());
     }
 
@@ -110,7 +108,7 @@ final class DryRun {
     private void notice(Entry entry, Severity severity) {
         Session session = sessionOf(entry);
         session.view.begin(entry, clock);
-        NoticeView notice = notices.of(entry, severity);
+        LoggedNotice notice = new LoggedNotice(entry, severity, inspected);
         Mute mute = session.mute;
 
         boolean muted = mute != null && severity.mutedAt(mute.level());
@@ -129,13 +127,8 @@ final class DryRun {
         session.view.end();
     }
 
-    private int trimmed(NoticeView notice, List<Trim> trims) {
-        if (trims.isEmpty()) {
-            return 0;
-        }
-        Trimmed trimmed = new Trimmed(notice, trims);
-        trimmed.forEachSaving((trim, saved) -> cut(trim.rule(), 0, saved));
-        return trimmed.saved(true);
+    private int trimmed(LoggedNotice notice, List<Trim> trims) {
+        return trims.isEmpty() ? 0 : notice.trim(trims, (trim, saved) -> cut(trim.rule(), 0, saved));
     }
 
     private int cut(String rule, int count, int bytes) {

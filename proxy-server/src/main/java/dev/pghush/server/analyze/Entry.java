@@ -7,8 +7,6 @@ final class Entry {
     /** A larger entry is skipped. */
     static final int MAX_BYTES = 1 << 20;
 
-    private static final int PARTS = Part.values().length;
-
     final Head head;
     final Level level;
 
@@ -24,7 +22,7 @@ final class Entry {
     /** Whether it is another server's notice, which dblink or postgres_fdw has put into this log. */
     boolean remote;
 
-    private final @Nullable String[] parts = new String[PARTS];
+    private final @Nullable String[] parts = new String[Part.COUNT];
 
     Entry(Head head, Level level, String levelWord) {
         this.head = head;

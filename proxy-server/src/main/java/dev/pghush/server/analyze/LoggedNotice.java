@@ -2,127 +2,208 @@ package dev.pghush.server.analyze;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Hash;
+import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Severity;
-import dev.pghush.core.protocol.FrameScanner;
-import dev.pghush.core.protocol.NoticeView;
+import dev.pghush.core.policy.Source;
+import dev.pghush.core.policy.Trim;
 import dev.pghush.rules.text.Template;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import java.util.Map;
+import java.util.List;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
 
-/** Makes from an entry the message that the client got. What the log leaves out is filled in with typical values. */
-final class LoggedNotice {
-    /** The fields for file, line and routine with which each language sends a user's message. */
-    private static final byte[] PLPGSQL = fields("pl_exec.c", "3900", "exec_stmt_raise");
+/** A log entry as a notice. It has only the fields that were logged; the others just add their usual size to its weight. */
+final class LoggedNotice implements Notice {
+    /**
+     * A language in which users raise notices.
+     *
+     * @param routine the server's C function that sends them
+     * @param locationBytes what that function's name, file and line weigh in a notice
+     */
+    private record Language(String name, String routine, int locationBytes) {}
 
-    private static final Map<String, byte[]> OTHER_LANGUAGES = Map.of(
-            "PL/Python", fields("plpy_plpymodule.c", "500", "PLy_output"),
-            "PL/Perl", fields("plperl.c", "4100", "plperl_util_elog"),
-            "PL/Tcl", fields("pltcl.c", "2000", "pltcl_elog"));
+    private static final Language PLPGSQL = new Language("PL/pgSQL", "exec_stmt_raise", 34);
+    private static final List<Language> LANGUAGES = List.of(
+            PLPGSQL,
+            new Language("PL/Python", "PLy_output", 36),
+            new Language("PL/Perl", "plperl_util_elog", 34),
+            new Language("PL/Tcl", "pltcl_elog", 27));
 
-    /** What a file and a routine of the server's typically weigh, with a line of their own. */
-    private static final int SERVER_PLACE_BYTES = 40;
+    private static final int SERVER_LOCATION_BYTES = 40;
 
     /** One line of CONTEXT, which a link does not log. */
     private static final int REMOTE_CONTEXT_BYTES = 50;
 
-    private static final int SQLSTATE_BYTES = "C00000\0".length();
+    /** A field has a code before its text and a zero behind. */
+    private static final int FIELD_OVERHEAD = 2;
 
-    private final NoticeView view = new NoticeView();
-    private final byte[] head;
-    private final ByteBuf headBuffer;
+    /** The message's type, length and final zero, and the SQLSTATE, which is always five letters. */
+    private static final int FIXED_BYTES = 6 + 5 + FIELD_OVERHEAD;
 
-    // The latest text of each field and its bytes, by the field's code. Only the message differs within a flood.
-    private final String[] latestTexts = new String[128];
-    private final byte[][] latestBytes = new byte[128][];
+    private static final int ELLIPSIS_BYTES = 3;
 
-    /** The size of the notice's body so far, of which {@link #head} keeps what fits. */
-    private int length;
+    /** The parts that a client gets, and whose size varies. */
+    private static final Part[] SENT = {Part.MESSAGE, Part.DETAIL, Part.HINT, Part.QUERY, Part.CONTEXT, Part.LOCATION};
 
-    /** {@code inspectBytes} is how much of a notice the rules get to see. */
-    LoggedNotice(int inspectBytes) {
-        head = new byte[Math.min(inspectBytes, Entry.MAX_BYTES)];
-        headBuffer = Unpooled.wrappedBuffer(head);
-    }
+    private final Entry entry;
+    private final Severity severity;
+    private final int inspected;
+    private final Source source;
+    private final String file;
+    private final String line;
+    private final int[] partBytes = new int[Part.COUNT];
+    private final int wireBytes;
+    private final long place;
 
-    /** The notice, which is valid until the next call. */
-    NoticeView of(Entry entry, Severity severity) {
-        length = 0;
-        field('S', entry.levelWord);
-        field('V', severity.name());
-        // A guess would find its way into suggested rules, which then never match.
-        field('C', entry.get(Part.SQLSTATE));
-        field('M', entry.get(Part.MESSAGE));
-        field('D', entry.get(Part.DETAIL));
-        field('H', entry.get(Part.HINT));
-        field('q', entry.get(Part.QUERY));
-        field('W', entry.get(Part.CONTEXT));
-        int unwritten = place(entry) + (entry.get(Part.SQLSTATE).isEmpty() ? SQLSTATE_BYTES : 0);
-        write(0);
-        return view.wrap(headBuffer, 0, Math.min(length, head.length), FrameScanner.HEADER + length + unwritten, UTF_8);
-    }
+    /** {@code inspected} is how much of a text the rules get to see. */
+    LoggedNotice(Entry entry, Severity severity, int inspected) {
+        this.entry = entry;
+        this.severity = severity;
+        this.inspected = inspected;
+        for (Part part : SENT) {
+            partBytes[part.ordinal()] = fieldBytes(entry.get(part));
+        }
+        if (entry.remote) {
+            partBytes[Part.CONTEXT.ordinal()] += REMOTE_CONTEXT_BYTES;
+        }
 
-    /** Writes the place in the server's source, and returns by how much the real notice was larger than this one. */
-    private int place(Entry entry) {
         String location = entry.get(Part.LOCATION);
         int comma = location.indexOf(", ");
         int colon = location.lastIndexOf(':');
+        Language language;
         if (comma >= 0 && colon > comma) {
-            field('F', location.substring(comma + 2, colon));
-            field('L', location.substring(colon + 1));
-            field('R', location.substring(0, comma));
+            String routine = location.substring(0, comma);
+            language = languageOfRoutine(routine);
+            file = location.substring(comma + 2, colon);
+            line = location.substring(colon + 1);
+            partBytes[Part.LOCATION.ordinal()] = fieldBytes(routine) + fieldBytes(file) + fieldBytes(line);
+        } else {
+            language = entry.remote ? PLPGSQL : languageOfContext(entry.get(Part.CONTEXT));
+            file = "";
+            // The wording of the server's own notice stands in for its line, so that different messages are different
+            // sites.
+            line = language == null ? Long.toHexString(Template.hash(entry.get(Part.MESSAGE))) : "";
+            partBytes[Part.LOCATION.ordinal()] = language == null ? SERVER_LOCATION_BYTES : language.locationBytes;
+        }
+        source = language == null ? Source.SERVER : Source.RAISE;
+
+        int sum = FIXED_BYTES + fieldBytes(entry.levelWord) + fieldBytes(severity.name());
+        for (int bytes : partBytes) {
+            sum += bytes;
+        }
+        wireBytes = sum;
+        place = Notice.super.place();
+    }
+
+    @Override
+    public Severity severity() {
+        return severity;
+    }
+
+    @Override
+    public Source source() {
+        return source;
+    }
+
+    @Override
+    public int wireBytes() {
+        return wireBytes;
+    }
+
+    @Override
+    public @Nullable String text(Field field) {
+        String text = switch (field) {
+            case SQLSTATE -> entry.get(Part.SQLSTATE);
+            case MESSAGE -> entry.get(Part.MESSAGE);
+            case DETAIL -> entry.get(Part.DETAIL);
+            case CONTEXT -> entry.get(Part.CONTEXT);
+            case FILE -> file;
+            case LINE -> line;
+        };
+        return text.isEmpty() ? null : text.substring(0, Math.min(text.length(), inspected));
+    }
+
+    @Override
+    public int wireBytes(Field field) {
+        String text = text(field);
+        return text == null ? 0 : fieldBytes(text);
+    }
+
+    @Override
+    public long place() {
+        return place;
+    }
+
+    @Override
+    public long likeness() {
+        String message = entry.get(Part.MESSAGE);
+        long hash = place;
+        for (int i = 0, end = Math.min(message.length(), inspected); i < end; i++) {
+            char letter = message.charAt(i);
+            hash = Hash.add(hash, letter >= '0' && letter <= '9' ? '0' : letter);
+        }
+        return hash;
+    }
+
+    /** Tells what each trim would have saved of what the earlier ones left, and returns the sum. */
+    int trim(List<Trim> trims, ObjIntConsumer<Trim> savings) {
+        int[] left = partBytes.clone();
+        int sum = 0;
+        for (Trim trim : trims) {
+            int saved = 0;
+            for (Part part : SENT) {
+                int kept = kept(part, left[part.ordinal()], trim);
+                saved += left[part.ordinal()] - kept;
+                left[part.ordinal()] = kept;
+            }
+            if (saved > 0) {
+                savings.accept(trim, saved);
+            }
+            sum += saved;
+        }
+        return sum;
+    }
+
+    /** A text that is truncated keeps whole characters, and ends in an ellipsis. */
+    private int kept(Part part, int bytes, Trim trim) {
+        if (trim.strip().stream().anyMatch(stripped -> stripped.name().equals(part.name()))) {
             return 0;
         }
-        String context = entry.get(Part.CONTEXT);
-        int lineEnd = context.indexOf('\n');
-        String innermost = lineEnd < 0 ? context : context.substring(0, lineEnd);
-        // No translation changes the names of the languages and of their statements.
-        if (entry.remote || (innermost.contains("RAISE") && innermost.contains("PL/pgSQL"))) {
-            write(PLPGSQL);
-            return entry.remote ? REMOTE_CONTEXT_BYTES : 0;
+        int limit = Math.min(trim.truncate(), inspected);
+        if (part == Part.LOCATION || bytes - FIELD_OVERHEAD <= limit) {
+            return bytes;
         }
-        for (Map.Entry<String, byte[]> language : OTHER_LANGUAGES.entrySet()) {
-            if (innermost.contains(language.getKey())) {
-                write(language.getValue());
-                return 0;
+        byte[] text = entry.get(part).getBytes(UTF_8);
+        int end = limit - ELLIPSIS_BYTES;
+        while (end < text.length && (text[end] & 0xc0) == 0x80) {
+            end--;
+        }
+        return end + ELLIPSIS_BYTES + FIELD_OVERHEAD;
+    }
+
+    private static int fieldBytes(String text) {
+        return text.isEmpty() ? 0 : text.getBytes(UTF_8).length + FIELD_OVERHEAD;
+    }
+
+    private static @Nullable Language languageOfRoutine(String routine) {
+        for (Language language : LANGUAGES) {
+            if (language.routine.equals(routine)) {
+                return language;
             }
         }
-        // It is the server's own. Its wording stands in for its line, so that different messages are different sites.
-        int start = length;
-        field('L', Long.toHexString(Template.hash(entry.get(Part.MESSAGE))));
-        field('R', "unknown");
-        return SERVER_PLACE_BYTES - (length - start);
+        return null;
     }
 
-    @SuppressWarnings({"ReferenceEquality", "StringEquality"
-    }) // An equal text in another instance is only encoded anew.
-    private void field(char code, String text) {
-        if (text != latestTexts[code]) {
-            latestTexts[code] = text;
-            latestBytes[code] = text.getBytes(UTF_8);
+    /** No translation changes the names of the languages and of their statements. */
+    private static @Nullable Language languageOfContext(String context) {
+        int end = context.indexOf('\n');
+        String innermost = end < 0 ? context : context.substring(0, end);
+        for (Language language : LANGUAGES) {
+            if (innermost.contains(language.name) && (!language.equals(PLPGSQL) || innermost.contains("RAISE"))) {
+                return language;
+            }
         }
-        if (latestBytes[code].length > 0) {
-            write(code);
-            write(latestBytes[code]);
-            write(0);
-        }
-    }
-
-    private void write(int oneByte) {
-        if (length < head.length) {
-            head[length] = (byte) oneByte;
-        }
-        length++;
-    }
-
-    private void write(byte[] bytes) {
-        if (length < head.length) {
-            System.arraycopy(bytes, 0, head, length, Math.min(bytes.length, head.length - length));
-        }
-        length += bytes.length;
-    }
-
-    private static byte[] fields(String file, String line, String routine) {
-        return ("F" + file + "\0L" + line + "\0R" + routine + "\0").getBytes(UTF_8);
+        return null;
     }
 }

@@ -11,5 +11,7 @@ enum Part {
     LOCATION,
     STATEMENT,
     BACKTRACE,
-    SQLSTATE
+    SQLSTATE;
+
+    static final int COUNT = values().length;
 }
