@@ -1,6 +1,12 @@
 package dev.pghush.server.analyze;
 
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.StringArrayHandler;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.function.Consumer;
+import org.apache.commons.io.input.CharSequenceReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +33,8 @@ final class CsvLog {
     private static final int APPLICATION = 22;
     private static final int BACKEND_TYPE = 23;
 
-    private final Columns row = new Columns(BACKEND_TYPE + 1);
-    private final CsvRecords records = new CsvRecords(row, BACKEND_TYPE + 1);
+    private static final String[] NO_ROW = {};
+
     private final Timestamps timestamps = new Timestamps();
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
@@ -39,6 +45,10 @@ final class CsvLog {
     private int lines;
     private long bytes;
     private boolean inQuotes;
+
+    // One parser reads record after record from that buffer. Making one for each took 30% of the reading thread's time.
+    private final CharSequenceReader input = new CharSequenceReader(record);
+    private Iterator<String[]> parser = Collections.emptyIterator();
 
     CsvLog(ReadCounts counts, Consumer<Entry> reader) {
         this.counts = counts;
@@ -62,10 +72,19 @@ final class CsvLog {
         for (int at = line.indexOf('"'); at >= 0; at = line.indexOf('"', at + 1)) {
             inQuotes = !inQuotes;
         }
-        if (inQuotes) {
-            record.append(line).append('\n');
-        } else {
-            end(parse(lines == 1 ? line : record.append(line).toString()));
+        record.append(line).append('\n');
+        if (!inQuotes) {
+            String[] row = row();
+            if (row.length == 0) {
+                // The parser may still hold the rest of a malformed record.
+                parser = CsvReader.builder()
+                        .allowExtraFields(true)
+                        .allowMissingFields(true)
+                        .build(StringArrayHandler.of(), input)
+                        .iterator();
+                row = row();
+            }
+            end(entry(row));
         }
         return true;
     }
@@ -100,29 +119,40 @@ final class CsvLog {
                 && (line.startsWith(",,,", end) || (line.startsWith(",\"", end) && !line.startsWith(",\"\"", end)));
     }
 
-    private @Nullable Entry parse(String text) {
-        Level level = records.parse(text) > APPLICATION ? Label.level(row.get(LEVEL)) : null;
+    /** The columns of the record, or none if the parser did not take it as one whole row. */
+    private String[] row() {
+        input.reset();
+        try {
+            String[] row = parser.hasNext() ? parser.next() : NO_ROW;
+            return input.ready() || row.length <= APPLICATION ? NO_ROW : row;
+        } catch (CsvParseException malformed) {
+            return NO_ROW;
+        }
+    }
+
+    private @Nullable Entry entry(String[] row) {
+        Level level = row.length == 0 ? null : Label.level(row[LEVEL]);
         if (level == null) {
             return null;
         }
         Head head = new Head(
-                timestamps.nanos(row.get(TIME), 0),
-                row.get(USER),
-                row.get(DATABASE),
-                row.get(APPLICATION),
-                withoutPort(row.get(CLIENT)),
-                row.get(SESSION),
-                row.get(TRANSACTION));
-        Entry entry = new Entry(head, level, row.get(LEVEL));
-        entry.set(Part.SQLSTATE, row.get(SQLSTATE));
-        entry.set(Part.MESSAGE, row.get(MESSAGE));
-        entry.set(Part.DETAIL, row.get(DETAIL));
-        entry.set(Part.HINT, row.get(HINT));
-        entry.set(Part.QUERY, row.get(QUERY));
-        entry.set(Part.CONTEXT, row.get(CONTEXT));
-        entry.set(Part.STATEMENT, row.get(STATEMENT));
-        entry.set(Part.LOCATION, row.get(LOCATION));
-        entry.writtenBy(row.get(BACKEND_TYPE));
+                timestamps.nanos(row[TIME], 0),
+                row[USER],
+                row[DATABASE],
+                row[APPLICATION],
+                withoutPort(row[CLIENT]),
+                row[SESSION],
+                row[TRANSACTION]);
+        Entry entry = new Entry(head, level, row[LEVEL]);
+        entry.set(Part.SQLSTATE, row[SQLSTATE]);
+        entry.set(Part.MESSAGE, row[MESSAGE]);
+        entry.set(Part.DETAIL, row[DETAIL]);
+        entry.set(Part.HINT, row[HINT]);
+        entry.set(Part.QUERY, row[QUERY]);
+        entry.set(Part.CONTEXT, row[CONTEXT]);
+        entry.set(Part.STATEMENT, row[STATEMENT]);
+        entry.set(Part.LOCATION, row[LOCATION]);
+        entry.writtenBy(row.length > BACKEND_TYPE ? row[BACKEND_TYPE] : "");
         return entry;
     }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -43,7 +44,7 @@ final class JsonLog {
 
     private final JsonFactory parsers = new JsonFactory();
     private final Timestamps timestamps = new Timestamps();
-    private final Columns values = new Columns(KEYS.size());
+    private final String[] values = new String[KEYS.size()];
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
 
@@ -69,7 +70,7 @@ final class JsonLog {
     }
 
     private boolean parse(String line) {
-        values.clear();
+        Arrays.fill(values, "");
         try (JsonParser parser = parsers.createParser(line.getBytes(UTF_8))) {
             parser.nextToken();
             for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
@@ -77,8 +78,7 @@ final class JsonLog {
                 parser.skipChildren();
                 Key key = KEYS.get(name);
                 if (key != null && (value == JsonToken.VALUE_STRING || value == JsonToken.VALUE_NUMBER_INT)) {
-                    values.set(
-                            key.ordinal(), parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength());
+                    values[key.ordinal()] = parser.getText();
                 }
             }
             return true;
@@ -116,6 +116,6 @@ final class JsonLog {
     }
 
     private String text(Key key) {
-        return values.get(key.ordinal());
+        return values[key.ordinal()];
     }
 }
