@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * An encoding that Java lacks, read as the nearest one that it has, with amendments. Only reading is amended, since the
  * proxy writes nothing but ASCII.
+ *
+ * <p>No library reads these as PostgreSQL writes them. Measured against its conversions, the JDK misreads 46 characters of
+ * LATIN6, 31 of LATIN8, 8 of EUC_JP and 4,028 of EUC_JIS_2004. ICU4J 78 takes 18 MB, and mends only the first two.
  */
 final class AmendedCharset extends Charset {
     private final Charset nearest;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pghush.server.config.TextEncoding;
 import java.io.BufferedInputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
@@ -35,7 +36,7 @@ final class Wrapping {
     static InputStream unwrap(InputStream raw) throws IOException {
         InputStream in = new BufferedInputStream(raw, BUFFER_BYTES);
         if (peek(in).startsWith(GZIP)) {
-            in = new BufferedInputStream(new GZIPInputStream(new NeverDry(in), BUFFER_BYTES));
+            in = new BufferedInputStream(new GZIPInputStream(new AlwaysAvailable(in), BUFFER_BYTES));
         }
         String start = peek(in);
         for (Map.Entry<String, String> packed : UNPACKERS.entrySet()) {
@@ -44,10 +45,10 @@ final class Wrapping {
                         "it is packed, but not by gzip; use: " + packed.getValue() + " FILE | pghush analyze -");
             }
         }
-        if (start.matches("(?s)(\u00ff\u00fe|[^\0]\0[^\0]\0).*")) {
-            in = inUtf8(in, UTF_16LE);
-        } else if (start.matches("(?s)(\u00fe\u00ff|\0[^\0]\0[^\0]).*")) {
-            in = inUtf8(in, UTF_16BE);
+        // The zeros at the start of a truncated log would pass for UTF-32.
+        Charset charset = TextEncoding.of(start.getBytes(ISO_8859_1));
+        if (charset.equals(UTF_16LE) || charset.equals(UTF_16BE)) {
+            in = inUtf8(in, charset);
         }
         if (peek(in).startsWith(UTF_8_MARK)) {
             in.skipNBytes(UTF_8_MARK.length());
@@ -71,8 +72,8 @@ final class Wrapping {
     }
 
     /** Java looks for a further gzip member only if bytes are waiting, so it would stop early in a slow pipe. */
-    private static final class NeverDry extends FilterInputStream {
-        NeverDry(InputStream in) {
+    private static final class AlwaysAvailable extends FilterInputStream {
+        AlwaysAvailable(InputStream in) {
             super(in);
         }
 

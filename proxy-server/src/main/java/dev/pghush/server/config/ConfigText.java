@@ -1,7 +1,5 @@
 package dev.pghush.server.config;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.pghush.rules.internal.config.ConfigException;
@@ -9,7 +7,6 @@ import dev.pghush.rules.internal.config.Repair;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -51,20 +48,13 @@ record ConfigText(String text, Charset charset) {
         return bytes;
     }
 
-    private static Charset charset(byte[] bytes) {
-        int start = bytes.length < 2 ? -1 : ByteBuffer.wrap(bytes).getShort() & 0xffff;
-        if (start == 0xfeff || (start > 0 && bytes[0] == 0)) {
-            return UTF_16BE;
-        }
-        return start == 0xfffe || (start > 0 && bytes[1] == 0) ? UTF_16LE : UTF_8;
-    }
-
     private static ConfigText decode(byte[] bytes, Path file) throws ConfigException {
-        Charset charset = charset(bytes);
+        Charset charset = UTF_8;
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
+            charset = TextEncoding.of(bytes);
             return new ConfigText(charset.newDecoder().decode(in).toString(), charset);
-        } catch (CharacterCodingException e) {
+        } catch (IOException e) {
             String before = new String(bytes, 0, in.position(), charset);
             throw new ConfigException(List.of(Repair.at(file.toString(), before, before.length()) + "this is not valid "
                     + charset + "; save the file as UTF-8"));
