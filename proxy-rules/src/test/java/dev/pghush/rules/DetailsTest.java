@@ -1,19 +1,22 @@
 package dev.pghush.rules;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Verdict;
-import dev.pghush.rules.attribution.Attribution;
-import dev.pghush.rules.attribution.Offender;
-import dev.pghush.rules.internal.detail.GroupDetails;
+import dev.pghush.rules.internal.tally.SiteDetails;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteTallies;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -21,8 +24,8 @@ import org.junit.jupiter.api.Test;
 class DetailsTest {
     private static final Example PLAIN = Rules.notice("u", "m", 100);
 
-    private final Attribution attribution = new Attribution(List.of(), new Books(), 10);
-    private final Watcher.SessionWatcher watcher = attribution.open(PLAIN);
+    private final SiteTallies tallies = new SiteTallies(List.of(), 10, 1);
+    private final Watcher.SessionWatcher watcher = tallies.watcher(new Books()).open(PLAIN);
 
     @Test
     void theHistoryHasEachStepsBytesAndForgetsWhatIsOlder() {
@@ -34,7 +37,7 @@ class DetailsTest {
         // The ring has come round: this step takes the place of the one that had 200 bytes.
         send(PLAIN, SECONDS.toNanos(600));
         assertThat(details(SECONDS.toNanos(600)).history())
-                .hasSize(GroupDetails.STEPS)
+                .hasSize(SiteDetails.STEPS)
                 .startsWith(100L, 0L)
                 .endsWith(0L, 100L, 0L);
         assertThat(details(SECONDS.toNanos(1300)).history()).containsOnly(0L);
@@ -46,9 +49,9 @@ class DetailsTest {
             boolean enforced = millis >= 60_000;
             watcher.settled(PLAIN, Verdict.PASS, enforced ? 100 : 0, enforced ? 0 : 100, MILLISECONDS.toNanos(millis));
         }
-        Offender offender = attribution.offenders(SECONDS.toNanos(62)).get(0);
-        assertThat(offender.recentSuppressedBytesPerSecond()).isCloseTo(1000, within(1.0));
-        assertThat(offender.recentSuppressibleBytesPerSecond()).isZero();
+        SiteRow.Counts counts = row(SECONDS.toNanos(62)).counts();
+        assertThat(counts.recentSuppressedBytesPerSecond()).isCloseTo(1000, within(1.0));
+        assertThat(counts.recentSuppressibleBytesPerSecond()).isZero();
     }
 
     @Test
@@ -56,15 +59,14 @@ class DetailsTest {
         for (int second = 0; second < 9; second++) {
             send(notice("f", "g", "row " + second), SECONDS.toNanos(second));
         }
-        assertThat(requireNonNull(details(0).recent()).notice().text(Field.MESSAGE))
-                .isEqualTo("row 5");
+        assertThat(details(0).recent().get(0).message()).isEqualTo("row 5");
     }
 
     @Test
     void eachCallerIsKeptOnceAndThoseBeyondTheLimitAreAdmitted() {
         IntStream.range(0, 300).forEach(i -> send(notice("f", "g" + i % 2, "m"), 0));
         assertThat(details(0).calls())
-                .extracting(GroupDetails.Call::callers)
+                .extracting(SiteDetails.Call::callers)
                 .containsExactly(List.of("g0:2"), List.of("g1:2"));
         assertThat(details(0).moreCalls()).isFalse();
 
@@ -77,9 +79,13 @@ class DetailsTest {
         watcher.settled(notice, Verdict.PASS, 0, 0, now);
     }
 
-    private GroupDetails details(long now) {
-        return attribution
-                .details(attribution.offenders(now).get(0).origin().site(), now)
+    private SiteDetails details(long now) {
+        return tallies.details(row(now).site().id(), route -> Optional.empty(), new Moment(now, Instant.EPOCH), "here");
+    }
+
+    private SiteRow row(long now) {
+        return tallies.ranking(new Moment(now, Instant.EPOCH), Duration.ZERO)
+                .rows()
                 .get(0);
     }
 

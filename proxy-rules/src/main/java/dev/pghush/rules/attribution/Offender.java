@@ -1,12 +1,12 @@
 package dev.pghush.rules.attribution;
 
 /**
- * A group of notices and what it has cost. The counts are exact since the group was last taken into the table.
+ * The notices of one {@link Origin} and what they have cost. The counts are exact since it was last taken into the table.
  *
  * @param errorBytes how many more bytes it may have sent before that
  * @param recentBytesPerSecond its rate over about the last ten seconds
- * @param firstSeen a time in nanoseconds on the clock that the notices came with, as is {@code lastSeen}
- * @param statements about how many statements raised the notices. It is too high where sessions took turns.
+ * @param firstSeen a time in nanoseconds on the clock that the notices came with, exact to a millisecond, as is {@code lastSeen}
+ * @param statements about how many statements raised the notices
  * @param severalCallers whether the site was reached from more than one place, as a logging helper is
  * @param recentSuppressedBytesPerSecond the part of the recent rate that the rules cut, going by its latest notices
  * @param recentSuppressibleBytesPerSecond the same for what they would cut
@@ -59,25 +59,5 @@ public record Offender(
                 0,
                 0,
                 false);
-    }
-
-    Offender plus(Offender other) {
-        return new Offender(
-                origin,
-                sample,
-                notices + other.notices,
-                bytes + other.bytes,
-                suppressedBytes + other.suppressedBytes,
-                suppressibleBytes + other.suppressibleBytes,
-                contextBytes + other.contextBytes,
-                errorBytes + other.errorBytes,
-                recentBytesPerSecond + other.recentBytesPerSecond,
-                Math.min(firstSeen, other.firstSeen),
-                Math.max(lastSeen, other.lastSeen),
-                statements + other.statements,
-                severalCallers,
-                recentSuppressedBytesPerSecond + other.recentSuppressedBytesPerSecond,
-                recentSuppressibleBytesPerSecond + other.recentSuppressibleBytesPerSecond,
-                flooded || other.flooded);
     }
 }

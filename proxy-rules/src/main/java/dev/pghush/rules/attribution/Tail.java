@@ -12,6 +12,8 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Watcher;
 import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.internal.tally.Excerpt;
+import dev.pghush.rules.internal.tally.Site;
 import dev.pghush.rules.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
@@ -187,17 +189,17 @@ public final class Tail implements Watcher {
     }
 
     private Line line(Notice notice, String rule, boolean observed, SessionView session) {
-        Origin origin = Origin.of(notice, session, sites.get());
+        Site site = Site.of(notice, session, sites.get());
         return new Line(
                 rule,
                 observed,
                 notice.severity(),
                 session.identity(),
-                origin.function(),
-                origin.line(),
+                site.function(),
+                site.line(),
                 text(notice, Field.MESSAGE),
-                origin.place(),
-                origin.site(),
+                site.place(),
+                site.hash(),
                 session.backendPid(),
                 text(notice, Field.DETAIL),
                 text(notice, Field.CONTEXT),

@@ -1,4 +1,4 @@
-/** Whose notices they are: the largest sources in fixed memory, and a live feed of what is suppressed. */
+/** Whose notices they are: the largest sites for a program that embeds the proxy, and a live feed of what is suppressed. */
 @NullMarked
 package dev.pghush.rules.attribution;
 

@@ -173,7 +173,7 @@ final class ExecCommand extends Subcommand {
         if (objections.isEmpty()) {
             return 0;
         }
-        err().printf("%n%s%s%n%n", TopTable.of(seen, TABLE_ROWS), TopTable.projection(seen));
+        err().printf("%n%s%s%n%n", OldTopTable.of(seen, TABLE_ROWS), OldTopTable.projection(seen));
         objections.forEach(this::tell);
         return 1;
     }

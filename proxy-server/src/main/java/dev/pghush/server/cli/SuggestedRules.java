@@ -5,11 +5,16 @@ import static java.util.stream.Collectors.joining;
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.internal.config.ConfigException;
-import dev.pghush.rules.internal.text.Printable;
+import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.server.config.ConfigEdit;
 import dev.pghush.server.config.Examples;
-import dev.pghush.server.report.OffenderRow;
+import dev.pghush.server.config.SuggestedRule;
+import dev.pghush.server.config.SuggestedRule.Setting;
+import dev.pghush.server.report.Advice;
 import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Report;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,9 +25,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Adds rules and mutes for the floods of a report to a file. */
+/** Adds rules and mutes for the floods and the other costly sites of a report to a file. */
 final class SuggestedRules {
     static final String NOTHING = "No new flood so far, so there is nothing to suggest.";
 
@@ -34,36 +40,47 @@ final class SuggestedRules {
     /**
      * Adds them for at most so many sites, each to the list that its route uses, and returns what was new.
      *
-     * @param remarks is told of each flood that the file has settled already
+     * @param remarks is told of each site that gets no rule, and why
      */
-    static List<ConfigEdit.Entry> add(Offenders report, int limit, ConfigEdit file, PrintWriter remarks)
+    static List<ConfigEdit.Entry> add(Report report, int limit, ConfigEdit file, PrintWriter remarks)
             throws ConfigException {
-        Map<String, List<SiteRows>> byRoute = new TreeMap<>();
+        Map<String, List<SiteSum>> byRoute = new TreeMap<>();
         int taken = 0;
-        for (SiteRows site : SiteRows.of(report)) {
-            OffenderRow largest = site.largest();
-            if (taken == limit || !largest.flood() || largest.suggestedRule().isEmpty()) {
-                continue;
+        for (SiteSum site : report.worthCutting()) {
+            if (taken == limit) {
+                break;
             }
+            Advice advice = report.advice(site);
+            String lead = TopTable.place(site) + (site.floods() ? " floods" : " is costly");
             Set<String> settlers = new TreeSet<>();
             boolean open = false;
-            for (String route : site.routes()) {
-                Optional<String> settler = file.settledBy(example(largest, route));
+            for (String route : site.sum().routes()) {
+                Optional<String> settler = file.settledBy(example(site.sum(), route));
+                // SHIM
+                if (advice.rule().isPresent()
+                        && file.hasRule(route, advice.rule().get().name())) {
+                    settler = advice.rule().map(SuggestedRule::name);
+                }
+                // MIHS
                 settler.ifPresent(settlers::add);
                 if (settler.isEmpty()) {
                     byRoute.computeIfAbsent(route, any -> new ArrayList<>()).add(site);
                     open = true;
                 }
             }
-            settlers.forEach(
-                    rule -> remarks.printf("%s floods, and is left to the file's rule \"%s\".%n", site.place(), rule));
-            taken += open ? 1 : 0;
+            settlers.forEach(rule -> remarks.printf("%s, and is left to the file's rule \"%s\".%n", lead, rule));
+            if (open && advice.rule().isEmpty()) {
+                remarks.printf("%s, but gets no rule. %s%n", lead, advice.note());
+            }
+            taken += open && advice.rule().isPresent() ? 1 : 0;
         }
         List<ConfigEdit.Entry> added = new ArrayList<>();
-        for (Map.Entry<String, List<SiteRows>> route : byRoute.entrySet()) {
+        for (Map.Entry<String, List<SiteSum>> route : byRoute.entrySet()) {
             added.addAll(file.addRules(
                     route.getKey(),
-                    route.getValue().stream().map(SuggestedRules::rule).toList()));
+                    route.getValue().stream()
+                            .flatMap(site -> rule(site, report))
+                            .toList()));
             added.addAll(file.addMutes(
                     route.getKey(),
                     route.getValue().stream().flatMap(SuggestedRules::mute).toList()));
@@ -71,67 +88,74 @@ final class SuggestedRules {
         return added.stream().distinct().toList();
     }
 
+    // SHIM
+    static List<ConfigEdit.Entry> add(Offenders report, int limit, ConfigEdit file, PrintWriter remarks)
+            throws ConfigException {
+        return OldSuggestedRules.add(report, limit, file, remarks);
+    }
+    // MIHS
+
     /** A notice such as the site sends, to try the file's rules on. */
-    private static Example example(OffenderRow row, String route) throws ConfigException {
+    private static Example example(SiteRow row, String route) throws ConfigException {
+        Site site = row.site();
         Map<String, String> options = new HashMap<>(Map.of(
-                "severity",
-                row.severity(),
-                "user",
-                row.user(),
-                "database",
-                row.database(),
-                "application",
-                row.application(),
-                "source",
-                row.source().equals("server") ? "server" : "raise",
-                "route",
-                route,
-                "message",
-                row.template().replaceAll("<n>|<hex>", "1")));
-        if (!row.sqlstate().isEmpty()) {
-            options.put("sqlstate", row.sqlstate());
+                "severity", site.severity().equals("other") ? "notice" : site.severity(),
+                "user", row.user(),
+                "database", row.database(),
+                "application", row.application(),
+                "source", site.byServer() ? "server" : "raise",
+                "route", route,
+                "message", site.shownTemplate().replaceAll("<n>|<hex>", "1")));
+        if (!site.sqlstate().isEmpty()) {
+            options.put("sqlstate", site.sqlstate());
         }
-        if (!row.function().isEmpty()) {
-            options.put("function", row.site());
+        if (!site.function().isEmpty()) {
+            options.put("function", site.place());
         }
         return Examples.fromOptions(options);
     }
 
     /** The comment leaves the template out, since what has not varied yet can still be data. */
-    private static ConfigEdit.Entry rule(SiteRows site) {
-        long bytes = site.sum(OffenderRow::bytes);
-        return new ConfigEdit.Entry(
-                String.format(
+    private static Stream<ConfigEdit.Entry> rule(SiteSum site, Report report) {
+        SiteRow.Counts counts = site.counts();
+        Advice advice = report.advice(site);
+        String sent = "%s sent %s (%s), of which %s reached clients.\n"
+                .formatted(
+                        TopTable.place(site),
+                        Figures.counted(counts.notices(), "notice"),
+                        Figures.bytes(counts.bytes()),
+                        Figures.bytes(counts.bytes() - counts.suppressedBytes()));
+        String projected = counts.monthlyGb() == 0
+                ? ""
+                : String.format(
                         Locale.ROOT,
-                        "%s sent %s (%s), of which %s reached clients.%nProjected: %.1f GB a month, costing %.2f.",
-                        site.place(),
-                        Figures.counted(site.sum(OffenderRow::notices), "notice"),
-                        Figures.bytes(bytes),
-                        Figures.bytes(bytes - site.sum(OffenderRow::suppressedBytes)),
-                        site.realSum(OffenderRow::projectedMonthlyGb),
-                        site.realSum(OffenderRow::projectedMonthlyCost)),
-                site.largest().suggestedRule());
+                        "It is projected to send %.1f GB a month, costing %.2f. Summaries and replays make the saving a little less.\n",
+                        counts.monthlyGb(),
+                        counts.monthlyGb() * report.costPerGb());
+        return advice.rule().stream().map(rule -> new ConfigEdit.Entry(sent + projected + advice.note(), rule));
     }
 
-    private static Stream<ConfigEdit.Entry> mute(SiteRows site) {
+    private static Stream<ConfigEdit.Entry> mute(SiteSum site) {
         // The server sends INFO at any level, and warnings are worth a log line.
-        boolean mutable =
-                List.of("debug", "log", "notice").contains(site.largest().severity());
-        if (!mutable || !LINKS.containsAll(site.values(OffenderRow::application))) {
+        boolean mutable = List.of("debug", "log", "notice").contains(site.site().severity());
+        if (!mutable || !LINKS.containsAll(values(site, SiteRow::application))) {
             return Stream.empty();
         }
-        String match = "application = " + list(site.values(OffenderRow::application));
+        List<Setting> match = new ArrayList<>(List.of(new Setting("application", values(site, SiteRow::application))));
         // A caller's log does not say whose sessions its links are.
-        if (!site.largest().user().isEmpty()) {
-            match += ", user = %s, database = %s"
-                    .formatted(list(site.values(OffenderRow::user)), list(site.values(OffenderRow::database)));
+        if (!site.sum().user().isEmpty()) {
+            match.add(new Setting("user", values(site, SiteRow::user)));
+            match.add(new Setting("database", values(site, SiteRow::database)));
         }
+        // The name follows from the match, so that a file gets the same mute only once.
+        int hash = match.stream().map(Setting::hocon).collect(joining(", ")).hashCode();
         return Stream.of(new ConfigEdit.Entry(
-                "Only links hear " + site.place() + ". The server makes them no notices at all, so none are counted.",
-                "{ name = \"hush-links-%08x\", match { %s }, level = warning }".formatted(match.hashCode(), match)));
+                "Only links hear " + TopTable.place(site)
+                        + ". The server makes them no notices at all, so none are counted.",
+                new SuggestedRule("hush-links-%08x".formatted(hash), match, List.of(new Setting("level", "warning")))));
     }
 
-    private static String list(List<String> values) {
-        return values.stream().map(Printable::quoted).collect(joining(", ", "[", "]"));
+    private static List<String> values(SiteSum site, Function<SiteRow, String> name) {
+        return site.rows().stream().map(name).distinct().sorted().toList();
     }
 }

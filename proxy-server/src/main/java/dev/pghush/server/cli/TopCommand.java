@@ -7,13 +7,14 @@ import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Replica;
+import dev.pghush.server.report.Report;
 import dev.pghush.server.report.Search;
 import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-@Command(name = "top", description = "Show the biggest sources of notices: live in a terminal, once in a pipe.")
+@Command(name = "top", description = "Show the sites that send the most notices: live in a terminal, once in a pipe.")
 final class TopCommand extends AdminCommand {
 
     @Option(names = "--once", description = "Print the table once.")
@@ -22,25 +23,23 @@ final class TopCommand extends AdminCommand {
     @Option(names = "--json", description = "Print JSON once.")
     boolean json;
 
-    @Option(names = "--limit", paramLabel = "N", description = "How many sources (default: ${DEFAULT-VALUE}).")
+    @Option(names = "--limit", paramLabel = "N", description = "How many sites (default: ${DEFAULT-VALUE}).")
     int limit = 15;
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         checkLimit(limit, Search.MAX_LIMIT);
         if (json) {
-            Offenders report = report(limit);
+            Offenders report = Offenders.of(fleet(Snapshot.Part.OFFENDERS), Search.largest(limit));
             err().print(leftOut(report.missing()));
             out().println(Json.text(report));
         } else if (once || !Terminal.present()) {
-            Offenders report = report(Offenders.ALL);
-            out().print(sources(report)
-                    + (report.offenders().isEmpty() ? "" : "\n" + TopTable.projection(report) + "\n"));
+            Report report = report();
+            out().print(sources(report) + (report.sites().isEmpty() ? "" : "\n" + TopTable.footnotes(report) + "\n"));
         } else {
             while (!out().checkError()) {
-                Offenders report = report(Offenders.ALL);
-                String footer =
-                        TopTable.projection(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
+                Report report = report();
+                String footer = TopTable.footnotes(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
                 out().print(Terminal.measure().redraw(sources(report), footer));
                 out().flush();
                 Thread.sleep(1000);
@@ -49,12 +48,12 @@ final class TopCommand extends AdminCommand {
         return 0;
     }
 
-    private Offenders report(int rows) throws IOException {
-        return Offenders.of(fleet(Snapshot.Part.OFFENDERS), "", rows);
+    private Report report() throws IOException {
+        return Report.of(fleet(Snapshot.Part.OFFENDERS));
     }
 
-    private String sources(Offenders report) {
-        if (report.offenders().isEmpty()) {
+    private String sources(Report report) {
+        if (report.sites().isEmpty()) {
             return replicas(report)
                     + mutes(report)
                     + (report.attribution()
@@ -64,14 +63,14 @@ final class TopCommand extends AdminCommand {
         return "Notices are %s of what the database sent in %d s: %s of %s.\n%s\n%s"
                 .formatted(
                         TopTable.percent(report.noticeBytes(), report.upstreamBytes()),
-                        report.uptimeSeconds(),
+                        report.span().toSeconds(),
                         Figures.bytes(report.noticeBytes()),
                         Figures.bytes(report.upstreamBytes()),
                         replicas(report) + mutes(report),
                         TopTable.of(report, limit));
     }
 
-    private static String mutes(Offenders report) {
+    private static String mutes(Report report) {
         return report.muteEstimates().stream()
                 .map(each -> "Mute \"%s\" avoided about %s more: an estimate from %s, %s.\n"
                         .formatted(
@@ -85,7 +84,7 @@ final class TopCommand extends AdminCommand {
     }
 
     /** A replica that has restarted has forgotten what came before, so the youngest one's age is worth knowing. */
-    private static String replicas(Offenders report) {
+    private static String replicas(Report report) {
         long youngest = report.replicas().stream()
                         .mapToLong(Replica::uptimeMillis)
                         .min()

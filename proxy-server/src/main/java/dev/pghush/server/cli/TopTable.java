@@ -2,9 +2,11 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.policy.SessionIdentity;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.text.Printable;
-import dev.pghush.server.report.OffenderRow;
 import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Report;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -15,13 +17,17 @@ final class TopTable {
     private TopTable() {}
 
     /** The table of at most so many sites. */
-    static String of(Offenders report, int limit) {
-        return of(report, limit, "NOW", site -> Figures.bytes(site.sum(OffenderRow::recentBytesPerSecond)) + "/s");
+    static String of(Report report, int limit) {
+        return of(
+                report,
+                limit,
+                "NOW",
+                site -> Figures.bytes(Math.round(site.counts().recentBytesPerSecond())) + "/s");
     }
 
     /** The same with another column in the place of the present rate, for notices that lie in the past. */
-    static String of(Offenders report, int limit, String heading, Function<SiteRows, String> cell) {
-        boolean observing = report.mode().equals("observe");
+    static String of(Report report, int limit, String heading, Function<SiteSum, String> cell) {
+        boolean observing = report.observing();
         Table table = new Table(
                 "lrrrrrrr",
                 "FUNCTION",
@@ -32,45 +38,83 @@ final class TopTable {
                 heading,
                 "GB/MONTH*",
                 "COST*");
-        for (SiteRows site : SiteRows.of(report).stream().limit(limit).toList()) {
-            long bytes = site.sum(OffenderRow::bytes);
+        for (SiteSum site : report.sites().stream().limit(limit).toList()) {
+            SiteRow.Counts counts = site.counts();
+            boolean projected = counts.monthlyGb() > 0;
             table.row(
-                    site.place(),
-                    String.valueOf(site.sum(OffenderRow::notices)),
-                    Figures.bytes(bytes),
-                    percent(bytes, report.upstreamBytes()),
-                    percent(site.sum(observing ? OffenderRow::suppressibleBytes : OffenderRow::suppressedBytes), bytes),
+                    place(site),
+                    String.valueOf(counts.notices()),
+                    Figures.bytes(counts.bytes()),
+                    percent(counts.bytes(), report.upstreamBytes()),
+                    percent(observing ? counts.suppressibleBytes() : counts.suppressedBytes(), counts.bytes()),
                     cell.apply(site),
-                    String.format(Locale.ROOT, "%.1f", site.realSum(OffenderRow::projectedMonthlyGb)),
-                    String.format(Locale.ROOT, "%.2f", site.realSum(OffenderRow::projectedMonthlyCost)));
+                    projected ? String.format(Locale.ROOT, "%.1f", counts.monthlyGb()) : "-",
+                    projected ? String.format(Locale.ROOT, "%.2f", counts.monthlyGb() * report.costPerGb()) : "-");
             remarks(site).forEach(remark -> table.remark(Printable.of(remark)));
         }
         return table.toString();
     }
 
+    /** The site, safe to print. */
+    static String place(SiteSum site) {
+        return site.site().place().isEmpty() ? "-" : Printable.of(site.site().place());
+    }
+
     /** The lines under a site's row: its template, whose it is, and its statement if it has no function. */
-    static List<String> remarks(SiteRows site) {
-        OffenderRow largest = site.largest();
+    private static List<String> remarks(SiteSum site) {
+        SiteRow sum = site.sum();
         int others = site.rows().size() - 1;
-        List<String> routes = site.routes();
+        List<String> routes = sum.routes();
         List<String> remarks = new ArrayList<>();
-        remarks.add(largest.severity().toUpperCase(Locale.ROOT) + ": " + largest.template());
-        remarks.add(AdminCommand.who(largest.user(), largest.database(), largest.application())
+        remarks.add(sum.site().severity().toUpperCase(Locale.ROOT) + ": "
+                + sum.site().shownTemplate());
+        remarks.add(AdminCommand.who(sum.user(), sum.database(), sum.application())
                 + (others == 0 ? "" : " and " + Figures.counted(others, "other"))
-                + (largest.caller().isEmpty() ? "" : ", called by " + largest.caller())
+                + (sum.caller().isEmpty() ? "" : ", called by " + sum.caller())
                 + (routes.equals(List.of(SessionIdentity.DEFAULT_ROUTE))
                         ? ""
                         : ", on " + (routes.size() > 4 ? routes.size() + " routes" : String.join(", ", routes))));
-        if (largest.function().isEmpty() && !largest.statement().isEmpty()) {
-            remarks.add("in: " + largest.statement());
+        if (sum.site().function().isEmpty() && !sum.statement().isEmpty()) {
+            remarks.add("in: " + sum.statement());
         }
         return remarks;
     }
 
-    /** The footnote of the projected columns. */
-    static String projection(Offenders report) {
-        return "* Projected from the time so far, at " + report.costPerGb() + " a GB.";
+    /** What the table's figures leave out, and what its projection rests on. */
+    static String footnotes(Report report) {
+        String forgotten = report.unlistedBytes() == 0
+                ? ""
+                : "Small rows were forgotten: each user, database and application of a site may lack up to %s.\n"
+                        .formatted(Figures.bytes(report.unlistedBytes()));
+        return forgotten + "What is cut is not the net saving: summaries and replays add some bytes back.\n* "
+                + projection(report);
     }
+
+    private static String projection(Report report) {
+        long seconds = report.span().toSeconds();
+        long needed = SiteRow.PROJECTED_AFTER.toSeconds();
+        if (seconds < needed) {
+            return "No projection from %d s of traffic. It takes %d s.".formatted(seconds, needed);
+        }
+        long young = report.replicas().stream()
+                .filter(each -> each.uptimeMillis() < 1000 * needed)
+                .count();
+        return "Projected from %s, at %s a GB.%s"
+                .formatted(
+                        report.replicas().size() > 1
+                                ? "each replica's time so far, up to " + seconds + " s"
+                                : seconds + " s of traffic",
+                        report.costPerGb(),
+                        young == 0
+                                ? ""
+                                : " It lacks %s of under %d s.".formatted(Figures.counted(young, "replica"), needed));
+    }
+
+    // SHIM
+    static String of(Offenders report, int limit, String heading, Function<SiteRows, String> cell) {
+        return OldTopTable.of(report, limit, heading, cell);
+    }
+    // MIHS
 
     static String percent(long part, long whole) {
         return String.format(Locale.ROOT, "%.1f%%", 100.0 * part / Math.max(1, whole));

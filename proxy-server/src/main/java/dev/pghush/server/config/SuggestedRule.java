@@ -17,7 +17,8 @@ public record SuggestedRule(String name, List<Setting> match, List<Setting> acti
         /** The keys whose values are pghush's own words, which people write without quotes. */
         private static final Set<String> WORDS = Set.of("severity", "source", "action", "by", "each", "level");
 
-        private String hocon() {
+        /** In HOCON. */
+        public String hocon() {
             return key + " = " + (WORDS.contains(key) ? value : literal(value));
         }
 

@@ -3,6 +3,9 @@ package dev.pghush.server.report;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toMap;
 
+import dev.pghush.core.internal.tally.Ranking;
+import dev.pghush.rules.internal.flood.Flood;
+import dev.pghush.rules.internal.tally.SiteRow;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -68,20 +71,9 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
         return replicas().stream().map(Replica::traffic).reduce(Traffic.NONE, Traffic::plus);
     }
 
-    double costPerGb() {
-        return replicas().stream().mapToDouble(Replica::costPerGb).max().orElse(0);
-    }
-
-    /** The tallies of all of them added up, the largest first. */
-    public List<Tally> tallies() {
-        // A replica that does not list a tally may hide as much of it as its unlisted bytes.
-        long allUnlisted = snapshots.stream().mapToLong(Snapshot::unlistedBytes).sum();
-        return Tally.added(snapshots.stream()
-                        .flatMap(snapshot ->
-                                snapshot.tallies().stream().map(each -> each.withMoreError(-snapshot.unlistedBytes()))))
-                .stream()
-                .map(each -> each.withMoreError(allUnlisted))
-                .toList();
+    /** The rows of all of them added up. */
+    public Ranking<SiteRow> ranking() {
+        return Ranking.merge(snapshots.stream().map(Snapshot::ranking).toList());
     }
 
     /** At most so many sessions, the noisiest first. */

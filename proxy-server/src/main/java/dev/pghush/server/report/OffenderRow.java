@@ -1,9 +1,13 @@
 package dev.pghush.server.report;
 
+import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteSum;
+import dev.pghush.server.config.SuggestedRule;
 import java.time.Instant;
 import java.util.List;
 
-/** What one site has sent the sessions of one user, database and application. docs/metrics.md describes the members. */
+/** A {@link SiteRow} as the API shows it. docs/api.md describes the members. */
 public record OffenderRow(
         String template,
         String site,
@@ -35,9 +39,50 @@ public record OffenderRow(
         double projectedMonthlyGb,
         double projectedMonthlyCost,
         boolean flood,
-        String suggestedRule) {
+        String suggestedRule,
+        String suggestionNote) {
+    static OffenderRow of(SiteRow row, SiteSum ofSite, Report report) {
+        Advice advice = report.advice(ofSite);
+        Site site = row.site();
+        SiteRow.Counts counts = row.counts();
+        return new OffenderRow(
+                site.shownTemplate(),
+                site.place(),
+                site.id(),
+                site.schema(),
+                site.function(),
+                site.line(),
+                site.source(),
+                site.sqlstate(),
+                row.caller(),
+                site.severity(),
+                row.user(),
+                row.database(),
+                row.application(),
+                row.routes(),
+                row.statement(),
+                counts.notices(),
+                counts.bytes(),
+                counts.suppressedBytes(),
+                counts.suppressibleBytes(),
+                counts.errorBytes(),
+                share(counts.contextBytes(), counts.bytes()),
+                share(counts.bytes(), report.upstreamBytes()),
+                Math.round(counts.recentBytesPerSecond()),
+                counts.recentSuppressedShare(),
+                counts.recentSuppressibleShare(),
+                Instant.ofEpochMilli(counts.firstSeen()).toString(),
+                Instant.ofEpochMilli(counts.lastSeen()).toString(),
+                counts.monthlyGb(),
+                counts.monthlyGb() * report.costPerGb(),
+                ofSite.floods(),
+                advice.rule().map(SuggestedRule::hocon).orElse(""),
+                advice.note());
+    }
+
+    // SHIM
     static OffenderRow of(Tally tally, Suggestions suggestions, long upstreamBytes, double costPerGb) {
-        Site site = tally.site();
+        var site = tally.site();
         Tally.Counts counts = tally.counts();
         return new OffenderRow(
                 site.shownTemplate(),
@@ -70,8 +115,11 @@ public record OffenderRow(
                 counts.monthlyGb(),
                 counts.monthlyGb() * costPerGb,
                 suggestions.flood(site),
-                suggestions.rule(site));
+                suggestions.rule(site),
+                "");
     }
+
+    // MIHS
 
     private static double share(long part, long whole) {
         return Math.min(1, (double) part / Math.max(1, whole));

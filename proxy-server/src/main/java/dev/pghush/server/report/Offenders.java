@@ -1,9 +1,15 @@
 package dev.pghush.server.report;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import dev.pghush.rules.Mode;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.syntax.Words;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The answer of {@code /api/offenders}.
@@ -24,38 +30,46 @@ public record Offenders(
         List<Missing> missing,
         List<MuteEstimate> muteEstimates,
         List<OffenderRow> offenders) {
-    /** A limit that leaves nothing out. */
-    public static final int ALL = Integer.MAX_VALUE;
-
-    /** The largest offenders of a fleet that have each word of a search. */
-    public static Offenders of(Fleet fleet, String search, int limit) {
-        return of(fleet, Search.largest(search, limit));
+    /** All offenders of a report. */
+    public static Offenders of(Report report) {
+        return of(report, Search.largest(Integer.MAX_VALUE));
     }
 
     /** The offenders of a fleet that a search finds. */
     public static Offenders of(Fleet fleet, Search search) {
-        List<Replica> replicas = fleet.replicas();
-        Traffic traffic = fleet.traffic();
-        double costPerGb = fleet.costPerGb();
-        List<Tally> all = fleet.tallies();
-        Suggestions suggestions = new Suggestions(all);
-        List<Tally> found = search.find(all, suggestions);
+        return of(Report.of(fleet), search);
+    }
+
+    private static Offenders of(Report report, Search search) {
+        Map<String, SiteSum> sites =
+                report.sites().stream().collect(toMap(each -> each.site().id(), each -> each));
+        List<SiteRow> found = search.find(report);
         return new Offenders(
-                replicas.stream().allMatch(each -> each.mode().equals("observe")) ? "observe" : "enforce",
-                replicas.stream().anyMatch(Replica::attribution),
-                replicas.stream().mapToLong(Replica::uptimeMillis).max().orElse(0) / 1000,
-                traffic.allUpstreamBytes(),
-                traffic.noticeBytes(),
-                costPerGb,
+                report.observing() ? "observe" : "enforce",
+                report.attribution(),
+                report.span().toSeconds(),
+                report.upstreamBytes(),
+                report.noticeBytes(),
+                report.costPerGb(),
                 found.size(),
-                replicas,
-                fleet.missing(),
-                MuteEstimate.of(replicas),
+                report.replicas(),
+                report.missing(),
+                report.muteEstimates(),
                 found.stream()
                         .skip(search.offset())
                         .limit(search.limit())
-                        .map(each -> OffenderRow.of(each, suggestions, traffic.allUpstreamBytes(), costPerGb))
+                        .map(row -> OffenderRow.of(
+                                row, requireNonNull(sites.get(row.site().id())), report))
                         .toList());
+    }
+
+    // SHIM
+    /** A limit that leaves nothing out. */
+    public static final int ALL = Integer.MAX_VALUE;
+
+    /** The largest offenders of a fleet. */
+    public static Offenders of(Fleet fleet, String search, int limit) {
+        return of(fleet, Search.largest(limit));
     }
 
     /** All offenders of something that is no running proxy, such as a log. */
@@ -77,4 +91,5 @@ public record Offenders(
                         .map(each -> OffenderRow.of(each, suggestions, upstreamBytes, costPerGb))
                         .toList());
     }
+    // MIHS
 }

@@ -3,11 +3,15 @@ package dev.pghush.server.report;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingDouble;
 
+import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteRow;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /**
  * Which offenders an answer has, and in which order.
@@ -22,16 +26,16 @@ public record Search(
 
     /** What an offender can be asked to have. */
     public enum Filter {
-        SEVERITY(tally -> List.of(tally.site().severity())),
-        ROUTE(Tally::routes),
-        USER(tally -> List.of(tally.user())),
-        DATABASE(tally -> List.of(tally.database())),
-        APPLICATION(tally -> List.of(tally.application()));
+        SEVERITY(row -> List.of(row.site().severity())),
+        ROUTE(SiteRow::routes),
+        USER(row -> List.of(row.user())),
+        DATABASE(row -> List.of(row.database())),
+        APPLICATION(row -> List.of(row.application()));
 
         @SuppressWarnings("ImmutableEnumChecker") // It has no state.
-        private final Function<Tally, List<String>> values;
+        private final Function<SiteRow, List<String>> values;
 
-        Filter(Function<Tally, List<String>> values) {
+        Filter(Function<SiteRow, List<String>> values) {
             this.values = values;
         }
     }
@@ -60,44 +64,63 @@ public record Search(
         ASC
     }
 
-    /** The largest offenders that have each of some words. */
-    public static Search largest(String words, int limit) {
-        return new Search(words, Map.of(), Only.ALL, Sort.BYTES, Order.DESC, 0, limit);
+    /** The largest so many offenders. */
+    public static Search largest(int limit) {
+        return new Search("", Map.of(), Only.ALL, Sort.BYTES, Order.DESC, 0, limit);
     }
 
     /** All that it finds, in order, before the offset and the limit apply. */
-    List<Tally> find(List<Tally> all, Suggestions suggestions) {
-        Comparator<Tally> ascending = ascending();
-        return all.stream()
-                .filter(tally -> filters.entrySet().stream()
-                        .allMatch(filter -> filter.getKey().values.apply(tally).contains(filter.getValue())))
-                .filter(tally -> switch (only) {
-                    case ALL -> true;
-                    case FLOODS -> suggestions.flood(tally.site());
-                    case ACTIVE -> tally.counts().recentBytesPerSecond() > 0;
-                })
-                .filter(tally -> words.isBlank() || tally.matches(words))
-                .sorted((order == Order.ASC ? ascending : ascending.reversed()).thenComparing(Tally.LARGEST_FIRST))
+    List<SiteRow> find(Report report) {
+        Comparator<SiteRow> ascending = ascending();
+        return report.sites().stream()
+                .filter(site -> only != Only.FLOODS || site.floods())
+                .flatMap(site -> site.rows().stream())
+                .filter(row -> only != Only.ACTIVE || row.counts().recentBytesPerSecond() > 0)
+                .filter(row -> filters.entrySet().stream()
+                        .allMatch(filter -> filter.getKey().values.apply(row).contains(filter.getValue())))
+                .filter(row -> words.isBlank() || hasEachWord(row))
+                .sorted((order == Order.ASC ? ascending : ascending.reversed())
+                        .thenComparingLong(row -> -row.bytes())
+                        .thenComparing(SiteRow::key))
                 .toList();
     }
 
-    private Comparator<Tally> ascending() {
+    private boolean hasEachWord(SiteRow row) {
+        Site site = row.site();
+        String texts = String.join(
+                        "\n",
+                        site.place(),
+                        site.id(),
+                        site.shownTemplate(),
+                        site.severity(),
+                        site.sqlstate(),
+                        site.helper(),
+                        row.user() + "@" + row.database(),
+                        row.application(),
+                        row.caller(),
+                        row.statement(),
+                        String.join("\n", row.routes()))
+                .toLowerCase(Locale.ROOT);
+        return Stream.of(words.toLowerCase(Locale.ROOT).split("\\s+", -1)).allMatch(texts::contains);
+    }
+
+    private Comparator<SiteRow> ascending() {
         return switch (sort) {
-            case BYTES -> by(Tally.Counts::bytes);
-            case NOTICES -> by(Tally.Counts::notices);
-            case RATE -> by(Tally.Counts::recentBytesPerSecond);
+            case BYTES -> by(SiteRow.Counts::bytes);
+            case NOTICES -> by(SiteRow.Counts::notices);
+            case RATE -> by(SiteRow.Counts::recentBytesPerSecond);
             case CUT ->
-                by(Tally.Counts::recentSuppressedShare).thenComparing(by(Tally.Counts::recentSuppressibleShare));
-            case MONTHLY -> by(Tally.Counts::monthlyGb);
-            case LAST_SEEN -> by(Tally.Counts::lastSeen);
+                by(SiteRow.Counts::recentSuppressedShare).thenComparing(by(SiteRow.Counts::recentSuppressibleShare));
+            case MONTHLY -> by(SiteRow.Counts::monthlyGb);
+            case LAST_SEEN -> by(SiteRow.Counts::lastSeen);
             case SITE ->
-                comparing((Tally each) -> each.site().qualifiedFunction(), String.CASE_INSENSITIVE_ORDER)
+                comparing((SiteRow each) -> each.site().qualifiedFunction(), String.CASE_INSENSITIVE_ORDER)
                         .thenComparingInt(each -> each.site().line())
                         .thenComparing(each -> each.site().place());
         };
     }
 
-    private static Comparator<Tally> by(ToDoubleFunction<Tally.Counts> figure) {
-        return comparingDouble(tally -> figure.applyAsDouble(tally.counts()));
+    private static Comparator<SiteRow> by(ToDoubleFunction<SiteRow.Counts> figure) {
+        return comparingDouble(row -> figure.applyAsDouble(row.counts()));
     }
 }

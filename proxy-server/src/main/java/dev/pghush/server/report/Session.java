@@ -2,6 +2,7 @@ package dev.pghush.server.report;
 
 import static java.util.Comparator.comparingLong;
 
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.text.SqlText;

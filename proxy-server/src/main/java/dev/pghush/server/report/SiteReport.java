@@ -1,6 +1,7 @@
 package dev.pghush.server.report;
 
-import dev.pghush.rules.internal.detail.GroupDetails;
+import dev.pghush.rules.internal.tally.SiteDetails;
+import dev.pghush.rules.internal.tally.SiteSum;
 import java.util.List;
 import java.util.Optional;
 
@@ -23,40 +24,35 @@ public record SiteReport(
 
     /** The site of an id, unless no replica lists it. */
     public static Optional<SiteReport> of(Fleet fleet, String siteId) {
-        List<Tally> all = fleet.tallies();
-        List<Tally> own =
-                all.stream().filter(each -> each.site().id().equals(siteId)).toList();
-        Suggestions suggestions = new Suggestions(all);
-        long upstreamBytes = fleet.traffic().allUpstreamBytes();
-        return own.stream()
-                .reduce(Tally::plus)
-                .map(sum -> OffenderRow.of(sum, suggestions, upstreamBytes, fleet.costPerGb()))
-                .map(sum -> new SiteReport(
-                        sum,
-                        own.size(),
-                        own.stream()
+        Report report = Report.of(fleet);
+        return report.sites().stream()
+                .filter(site -> site.site().id().equals(siteId))
+                .findFirst()
+                .map(site -> new SiteReport(
+                        OffenderRow.of(site.sum(), site, report),
+                        site.rows().size(),
+                        site.rows().stream()
                                 .limit(MAX_OFFENDERS)
-                                .map(each -> OffenderRow.of(each, suggestions, upstreamBytes, fleet.costPerGb()))
+                                .map(row -> OffenderRow.of(row, site, report))
                                 .toList(),
                         fleet.snapshots().stream()
                                 .flatMap(each -> each.details().stream())
                                 .filter(each -> each.siteId().equals(siteId))
                                 .reduce(SiteDetails.none(siteId), SiteDetails::plus),
-                        GroupDetails.STEP_SECONDS,
-                        pastes(fleet, sum),
+                        SiteDetails.STEP_SECONDS,
+                        report.advice(site)
+                                .rule()
+                                .map(rule -> Paste.of(rule, routes(fleet, site)))
+                                .orElse(List.of()),
                         fleet.missing()));
     }
 
-    private static List<Paste> pastes(Fleet fleet, OffenderRow sum) {
-        if (sum.suggestedRule().isEmpty()) {
-            return List.of();
-        }
-        return Paste.of(
-                sum.suggestedRule(),
-                fleet.snapshots().stream()
-                        .flatMap(each -> each.inForce().routes().stream())
-                        .filter(route -> sum.routes().contains(route.name())
-                                && !route.rulesSetBy().isEmpty())
-                        .toList());
+    /** The routes that the site has sent by, as far as they are still in force. */
+    private static List<InForce.Route> routes(Fleet fleet, SiteSum site) {
+        return fleet.snapshots().stream()
+                .flatMap(each -> each.inForce().routes().stream())
+                .filter(route -> site.sum().routes().contains(route.name())
+                        && !route.rulesSetBy().isEmpty())
+                .toList();
     }
 }

@@ -1,5 +1,9 @@
 package dev.pghush.server.report;
 
+import dev.pghush.core.internal.tally.Ranking;
+import dev.pghush.rules.internal.flood.Flood;
+import dev.pghush.rules.internal.tally.SiteDetails;
+import dev.pghush.rules.internal.tally.SiteRow;
 import java.util.List;
 import java.util.Set;
 
@@ -8,13 +12,13 @@ import java.util.Set;
  * must give one a new name if it changes its meaning.
  *
  * @param tallies the largest first
- * @param unlistedBytes the most that a tally which is not among them can have
+ * @param unlistedBytes the most that a row which is not among them can have
  * @param details of the sites that were asked for
  */
 public record Snapshot(
         Replica replica,
         InForce inForce,
-        List<Tally> tallies,
+        List<SiteRow> tallies,
         long unlistedBytes,
         List<Session> sessions,
         List<Flood> floods,
@@ -30,17 +34,21 @@ public record Snapshot(
     /** The snapshot with only what is asked, and with the first so many rows of each part. */
     public Snapshot only(SnapshotRequest request, int rows) {
         Set<Part> parts = request.parts();
+        Ranking<SiteRow> kept = ranking().first(parts.contains(Part.OFFENDERS) ? rows : 0);
         return new Snapshot(
                 replica,
                 parts.contains(Part.CONFIGURATION) ? inForce.withFirstRules(rows) : InForce.UNASKED,
-                first(tallies, parts.contains(Part.OFFENDERS) ? rows : 0),
-                unlistedBytes
-                        + (tallies.size() > rows ? tallies.get(rows).counts().bytes() : 0),
+                kept.rows(),
+                kept.unlistedBytes(),
                 first(sessions, parts.contains(Part.SESSIONS) ? rows : 0),
                 first(floods, parts.contains(Part.FLOODS) ? rows : 0),
                 details.stream()
                         .filter(each -> request.sites().contains(each.siteId()))
                         .toList());
+    }
+
+    Ranking<SiteRow> ranking() {
+        return new Ranking<>(tallies, unlistedBytes);
     }
 
     private static <T> List<T> first(List<T> all, int most) {

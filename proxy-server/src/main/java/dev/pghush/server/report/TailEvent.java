@@ -2,6 +2,7 @@ package dev.pghush.server.report;
 
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.attribution.Tail;
+import dev.pghush.rules.internal.tally.Site;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.time.Instant;

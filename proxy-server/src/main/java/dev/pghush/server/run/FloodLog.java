@@ -4,12 +4,12 @@ import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.rules.internal.flood.Flood;
 import dev.pghush.rules.internal.flood.Floods;
 import dev.pghush.rules.internal.text.Printable;
-import dev.pghush.server.report.Flood;
 import dev.pghush.server.report.Json;
-import dev.pghush.server.report.Moment;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -50,11 +50,7 @@ final class FloodLog {
 
     /** The latest floods, the newest first. */
     synchronized List<Flood> latest(Moment now) {
-        Stream<Flood> underWay = floods.underWay().stream()
-                .sorted(comparingLong(Floods.Report::start).reversed())
-                .limit(kept)
-                .map(each -> Flood.of(each, now, replica.get()));
-        return Stream.concat(underWay, ended.stream())
+        return Stream.concat(floods.underWay(kept, now, replica.get()).stream(), ended.stream())
                 .sorted(Flood.NEWEST_FIRST)
                 .limit(kept)
                 .toList();
@@ -70,9 +66,7 @@ final class FloodLog {
         lines = Math.min(BURST, lines + Math.max(1, seconds));
         leftOutSince = leftOut == 0 ? now.nanos() : leftOutSince;
         leftOut += floods.unfollowed();
-        List<Flood> due = floods.sweep(now.nanos(), last).stream()
-                .map(each -> Flood.of(each, now, replica.get()))
-                .toList();
+        List<Flood> due = floods.sweep(last, now, replica.get());
         due.stream().filter(flood -> !flood.ongoing()).forEach(this::keep);
         due.stream().sorted(comparingLong(Flood::bytes).reversed()).forEach(this::tell);
         if (leftOut > 0 && (last || now.nanos() - leftOutSince >= LEFT_OUT_EVERY)) {
@@ -87,6 +81,12 @@ final class FloodLog {
             leftOut = leftOutBytes = 0;
         }
     }
+
+    // SHIM
+    void sweep(dev.pghush.server.report.Moment now, boolean last) {
+        sweep(new Moment(now.nanos(), now.instant()), last);
+    }
+    // MIHS
 
     private void keep(Flood flood) {
         ended.addFirst(flood);

@@ -7,33 +7,36 @@ import static java.util.stream.Collectors.toMap;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.count.Series;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.session.SessionStatus;
+import dev.pghush.core.internal.tally.Ranking;
+import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.transport.Address;
-import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.internal.mute.SampleSums;
+import dev.pghush.rules.internal.tally.SiteDetails;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.LocalReplica;
 import dev.pghush.server.config.Addresses;
 import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.InForce;
-import dev.pghush.server.report.Moment;
 import dev.pghush.server.report.Replica;
+import dev.pghush.server.report.Report;
 import dev.pghush.server.report.Session;
-import dev.pghush.server.report.SiteDetails;
 import dev.pghush.server.report.Snapshot;
 import dev.pghush.server.report.Snapshot.Part;
 import dev.pghush.server.report.SnapshotRequest;
-import dev.pghush.server.report.Tally;
 import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,18 +60,29 @@ final class Reporter implements LocalReplica {
     private final Reloader reloader;
     private final ProxyRuntime runtime;
     private final Routes routes;
-    private final Attribution attribution;
+    private final SiteTallies sites;
     final FloodLog floods;
 
     private volatile String name = host();
     private volatile boolean ready = true;
 
-    Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, Attribution attribution) {
+    Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, SiteTallies sites) {
         this.reloader = reloader;
         this.runtime = runtime;
         this.routes = routes;
-        this.attribution = attribution;
-        floods = new FloodLog(attribution.floods(), () -> name, started.nanos());
+        this.sites = sites;
+        floods = new FloodLog(sites.floods(), () -> name, started.nanos());
+    }
+
+    // SHIM
+    Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, Attribution attribution) {
+        this(reloader, runtime, routes, attribution.tallies());
+    }
+    // MIHS
+
+    /** All sites of this process. */
+    Report report() {
+        return Report.of(Fleet.of(snapshot(SnapshotRequest.of(Part.OFFENDERS), List.of())));
     }
 
     void answersAt(Address.Tcp admin) {
@@ -124,8 +138,8 @@ final class Reporter implements LocalReplica {
         Duration uptime = Duration.ofNanos(now.nanos() - started.nanos());
         Reloader.State state = reloader.state();
         // The tallies are read before the totals, so that no site seems larger than the whole.
-        List<Tally> tallies =
-                parts.contains(Part.OFFENDERS) ? Tally.of(attribution.offenders(now.nanos()), now, uptime) : List.of();
+        Ranking<SiteRow> ranking =
+                parts.contains(Part.OFFENDERS) ? sites.ranking(now, uptime) : new Ranking<SiteRow>(List.of(), 0);
         boolean detailed = parts.contains(Part.CONFIGURATION);
         List<InForce.Route> inForce =
                 routes.all().stream().map(route -> route(route, detailed)).toList();
@@ -146,17 +160,16 @@ final class Reporter implements LocalReplica {
         return new Snapshot(
                 replica,
                 detailed ? new InForce(inForce, state.pending(), state.problems()) : InForce.UNASKED,
-                tallies,
-                attribution.unlistedBytes(),
+                ranking.rows(),
+                ranking.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
                 parts.contains(Part.FLOODS) ? floods.latest(now) : List.of(),
                 request.sites().stream().map(site -> details(site, now)).toList());
     }
 
     private SiteDetails details(String siteId, Moment now) {
-        return SiteDetails.of(
+        return sites.details(
                 siteId,
-                attribution.details(HexFormat.fromHexDigitsToLong(siteId), now.nanos()),
                 route -> routes.all().stream()
                         .filter(each -> each.name.equals(route))
                         .findFirst()

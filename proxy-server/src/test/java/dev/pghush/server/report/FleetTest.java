@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
@@ -12,8 +13,9 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.internal.mute.SampleSums;
+import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -39,14 +41,14 @@ class FleetTest {
                 .mapToObj(id -> Fleet.of(snapshot("r" + id, 1000, random)))
                 .toList();
         Fleet whole = merge(replicas);
-        assertThat(bytes(whole.tallies().stream()))
+        assertThat(bytes(whole.ranking().rows().stream()))
                 .isEqualTo(bytes(replicas.stream().flatMap(each -> each.snapshots().get(0).tallies().stream())));
         assertThat(whole.traffic().noticeBytes()).isEqualTo(7L * replicas.size());
 
         List<Fleet> again = new ArrayList<>(replicas);
         again.addAll(List.of(whole, replicas.get(0), Json.read(Fleet.class, Json.text(whole))));
         Collections.shuffle(again, random);
-        assertThat(Offenders.of(merge(again), "", Offenders.ALL)).isEqualTo(Offenders.of(whole, "", Offenders.ALL));
+        assertThat(Offenders.of(Report.of(merge(again)))).isEqualTo(Offenders.of(Report.of(whole)));
     }
 
     @Property(seed = "1", tries = 100)
@@ -55,15 +57,16 @@ class FleetTest {
         Fleet whole = merge(IntStream.range(0, 4)
                 .mapToObj(id -> Fleet.of(snapshot("r" + id, 1000, random)))
                 .toList());
-        Map<List<String>, Long> truth = bytes(whole.tallies().stream());
-        for (Tally seen :
-                whole.only(SnapshotRequest.of(Snapshot.Part.OFFENDERS), rows).tallies()) {
+        Map<String, Long> truth = bytes(whole.ranking().rows().stream());
+        for (SiteRow seen : whole.only(SnapshotRequest.of(Snapshot.Part.OFFENDERS), rows)
+                .ranking()
+                .rows()) {
             assertThat(truth.get(seen.key()))
                     .isBetween(
                             seen.counts().bytes(),
                             seen.counts().bytes() + seen.counts().errorBytes());
         }
-        assertThat(whole.tallies()).allMatch(each -> each.counts().errorBytes() == 0);
+        assertThat(whole.ranking().rows()).allMatch(each -> each.counts().errorBytes() == 0);
     }
 
     @Property(seed = "1", tries = 50)
@@ -78,7 +81,7 @@ class FleetTest {
                 .flatMap(page -> page.offenders().stream())
                 .toList();
         assertThat(paged)
-                .containsExactlyInAnyOrderElementsOf(Offenders.of(fleet, "", Offenders.ALL).offenders().stream()
+                .containsExactlyInAnyOrderElementsOf(Offenders.of(Report.of(fleet)).offenders().stream()
                         .filter(row -> row.user().equals("u1") && row.routes().contains("route0"))
                         .toList());
     }
@@ -112,12 +115,12 @@ class FleetTest {
         return fleets.stream().reduce(Fleet.NONE, Fleet::plus);
     }
 
-    private static Map<List<String>, Long> bytes(Stream<Tally> tallies) {
-        return tallies.collect(toMap(Tally::key, each -> each.counts().bytes(), Long::sum));
+    private static Map<String, Long> bytes(Stream<SiteRow> tallies) {
+        return tallies.collect(toMap(SiteRow::key, each -> each.counts().bytes(), Long::sum));
     }
 
     private static Snapshot snapshot(String id, long uptimeMillis, Random random) {
-        Attribution attribution = new Attribution(List.of(), new Books(), 10);
+        SiteTallies sites = new SiteTallies(List.of(), 10, 1);
         for (int left = random.nextInt(60); left > 0; left--) {
             Example notice = new Example(
                     Severity.NOTICE,
@@ -135,7 +138,7 @@ class FleetTest {
                             InetAddress.getLoopbackAddress(),
                             "route" + random.nextInt(2)),
                     100 + random.nextInt(1000));
-            attribution.open(notice).settled(notice, Verdict.PASS, 0, 0, 0);
+            sites.watcher(new Books()).open(notice).settled(notice, Verdict.PASS, 0, 0, 0);
         }
         return new Snapshot(
                 new Replica(
@@ -153,7 +156,8 @@ class FleetTest {
                         new Traffic(Map.of("notice", 7L), 7, 0, 0, 0),
                         Map.of("m", new SampleSums(1, 2, 3, 4, 6, 9, 5))),
                 InForce.UNASKED,
-                Tally.of(attribution.offenders(0), new Moment(0, Instant.EPOCH), Duration.ofMillis(uptimeMillis)),
+                sites.ranking(new Moment(0, Instant.EPOCH), Duration.ofMillis(uptimeMillis))
+                        .rows(),
                 0,
                 List.of(),
                 List.of(),

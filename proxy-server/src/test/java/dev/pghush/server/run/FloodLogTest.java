@@ -7,6 +7,7 @@ import ch.qos.logback.classic.Logger;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.read.ListAppender;
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
@@ -15,9 +16,8 @@ import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Watcher;
-import dev.pghush.rules.attribution.Attribution;
-import dev.pghush.server.report.Flood;
-import dev.pghush.server.report.Moment;
+import dev.pghush.rules.internal.flood.Flood;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import java.net.InetAddress;
 import java.time.Instant;
 import java.util.List;
@@ -30,8 +30,8 @@ import org.slf4j.LoggerFactory;
 
 /** Floods on a clock that the test moves. */
 class FloodLogTest {
-    private final Attribution attribution = new Attribution(List.of(), new Books(), 10);
-    private final FloodLog log = new FloodLog(attribution.floods(), () -> "here", 0);
+    private final SiteTallies sites = new SiteTallies(List.of(), 10, 1);
+    private final FloodLog log = new FloodLog(sites.floods(), () -> "here", 0);
     private final ListAppender<ILoggingEvent> lines = new ListAppender<>();
     private final Logger logger = (Logger) LoggerFactory.getLogger(FloodLog.class);
     private int second;
@@ -96,7 +96,7 @@ class FloodLogTest {
     }
 
     private Watcher.SessionWatcher session() {
-        return attribution.open(notice(1));
+        return sites.watcher(new Books()).open(notice(1));
     }
 
     private void raise(Watcher.SessionWatcher session, int line, int times) {

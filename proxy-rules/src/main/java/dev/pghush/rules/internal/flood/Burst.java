@@ -1,8 +1,14 @@
 package dev.pghush.rules.internal.flood;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.Moment;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Verdict;
+import io.netty.util.NetUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The notices that one site has sent one session without a pause. Its own thread adds to it. Once it is a flood, another
@@ -21,14 +27,24 @@ public final class Burst {
     long key;
     long start;
     long last;
-    long notices;
-    long bytes;
-    long suppressedBytes;
-    long suppressibleBytes;
-    String rule = "";
 
     /** Whether {@link Floods} has been told of it. From then on the object is not used for another burst. */
     boolean known;
+
+    // Whose it is, and the age at which it is next told. Floods keeps these while it follows the burst.
+    @Nullable
+    SessionIdentity session;
+
+    int pid;
+    String site = "";
+    String siteId = "";
+    long nextReportAge;
+
+    private long notices;
+    private long bytes;
+    private long suppressedBytes;
+    private long suppressibleBytes;
+    private String rule = "";
 
     /** What the site sent the session in its earlier bursts. */
     private long earlierBytes;
@@ -72,6 +88,34 @@ public final class Burst {
     /** What the site has sent the session, in this burst and in those before it that the table remembers. */
     public long allBytes() {
         return earlierBytes + bytes;
+    }
+
+    /** Whether the notice that was added last was the first of its statement. */
+    public boolean atFirstOfStatement() {
+        return inStatement == 1;
+    }
+
+    /** The flood as far as it has come. */
+    Flood flood(boolean ongoing, Moment now, String replica) {
+        SessionIdentity who = requireNonNull(session);
+        return new Flood(
+                now.instantOf(start).toString(),
+                NANOSECONDS.toMillis(last - start) / 1000.0,
+                ongoing,
+                site,
+                siteId,
+                who.route(),
+                who.user(),
+                who.database(),
+                who.application(),
+                pid,
+                NetUtil.toAddressString(who.client()),
+                notices,
+                bytes,
+                suppressedBytes,
+                suppressibleBytes,
+                rule,
+                replica);
     }
 
     void begin(long newKey, long before, long now) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 public final class Bursts {
     private static final int WAYS = 4;
     private static final int MAX_BURSTS = 8 * 1024;
-    private static final int BURST_BYTES = 120;
+    private static final int BURST_BYTES = 136;
 
     private final @Nullable Burst[] slots;
 

@@ -1,10 +1,11 @@
 package dev.pghush.rules.internal.flood;
 
+import static java.util.Comparator.comparingLong;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -14,7 +15,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.LongAdder;
 
-/** The floods that are under way on all threads. Any thread may report one, and one thread sweeps them. */
+/** The floods that are under way on all threads. Any thread may report one, and one thread at a time reads or sweeps them. */
 public final class Floods {
     /** A burst with the names of its session and its site. */
     private static final int FLOOD_BYTES = 512;
@@ -28,90 +29,49 @@ public final class Floods {
     private static final long FIRST_REPORT = SECONDS.toNanos(15);
     private static final long LONGEST_SILENCE = MINUTES.toNanos(5);
 
-    /**
-     * A flood as far as it has come. Its times are nanoseconds on the clock that the notices came with.
-     *
-     * @param site such as {@code billing.sync:12}
-     * @param rule the latest that suppressed a notice of it, or would have; else empty
-     */
-    public record Report(
-            SessionIdentity session,
-            int pid,
-            String site,
-            long siteId,
-            String rule,
-            long start,
-            long end,
-            long notices,
-            long bytes,
-            long suppressedBytes,
-            long suppressibleBytes,
-            boolean ongoing) {}
-
-    private static final class UnderWay {
-        final Burst burst;
-        final SessionIdentity session;
-        final int pid;
-        final String site;
-        final long siteId;
-        long nextReportAge = FIRST_REPORT;
-
-        UnderWay(Burst burst, SessionView session, String site, long siteId) {
-            this.burst = burst;
-            this.session = session.identity();
-            pid = session.backendPid();
-            this.site = site;
-            this.siteId = siteId;
-        }
-
-        Report report(boolean ongoing) {
-            return new Report(
-                    session,
-                    pid,
-                    site,
-                    siteId,
-                    burst.rule,
-                    burst.start,
-                    burst.last,
-                    burst.notices,
-                    burst.bytes,
-                    burst.suppressedBytes,
-                    burst.suppressibleBytes,
-                    ongoing);
-        }
-    }
-
-    private final Queue<UnderWay> all = new ConcurrentLinkedQueue<>();
+    private final Queue<Burst> all = new ConcurrentLinkedQueue<>();
     private final Semaphore room = new Semaphore(HeapShares.fit(HeapShares.FLOODS / 3, FLOOD_BYTES, MAX_UNDER_WAY));
     private final LongAdder unfollowed = new LongAdder();
 
     /** Follows a burst that has just become a flood, on its own thread. */
-    public void began(Burst burst, SessionView session, String site, long siteId) {
+    public void began(Burst burst, SessionView session, String site, String siteId) {
         if (room.tryAcquire()) {
-            all.add(new UnderWay(burst, session, site, siteId));
+            burst.session = session.identity();
+            burst.pid = session.backendPid();
+            burst.site = site;
+            burst.siteId = siteId;
+            burst.nextReportAge = FIRST_REPORT;
+            all.add(burst);
         } else {
             unfollowed.increment();
         }
     }
 
-    /** The floods that have not been swept away yet. */
-    public List<Report> underWay() {
-        return all.stream().map(flood -> flood.report(true)).toList();
+    /** The latest so many of the floods that have not been swept away yet. */
+    public List<Flood> underWay(int most, Moment now, String replica) {
+        return all.stream()
+                .sorted(comparingLong((Burst burst) -> burst.start).reversed())
+                .limit(most)
+                .map(burst -> burst.flood(true, now, replica))
+                .toList();
     }
 
     /** The floods that have ended, or all of them at {@code last}, and those whose next report is due. */
-    public List<Report> sweep(long now, boolean last) {
-        List<Report> due = new ArrayList<>();
-        for (Iterator<UnderWay> floods = all.iterator(); floods.hasNext(); ) {
-            UnderWay flood = floods.next();
-            long age = flood.burst.last - flood.burst.start;
-            if (last || now - flood.burst.last >= OVER) {
-                floods.remove();
+    public List<Flood> sweep(boolean last, Moment now, String replica) {
+        List<Flood> due = new ArrayList<>();
+        for (Iterator<Burst> bursts = all.iterator(); bursts.hasNext(); ) {
+            Burst burst = bursts.next();
+            long age = burst.last - burst.start;
+            if (last || now.nanos() - burst.last >= OVER) {
+                due.add(burst.flood(false, now, replica));
+                // The burst may stay in its thread's table for long, and must not hold on to the names there.
+                burst.session = null;
+                burst.site = burst.siteId = "";
+                bursts.remove();
                 room.release();
-                due.add(flood.report(false));
-            } else if (age >= flood.nextReportAge) {
-                flood.nextReportAge = age + Math.min(age, LONGEST_SILENCE);
-                due.add(flood.report(true));
+            } else if (age >= burst.nextReportAge) {
+                burst.nextReportAge = age + Math.min(age, LONGEST_SILENCE);
+                due.add(burst.flood(true, now, replica));
             }
         }
         return due;

@@ -1,4 +1,4 @@
-package dev.pghush.server.report;
+package dev.pghush.rules.internal.tally;
 
 import static java.util.Comparator.comparing;
 
@@ -6,15 +6,11 @@ import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Mode;
-import dev.pghush.rules.internal.detail.GroupDetails;
 import dev.pghush.rules.internal.engine.Engine;
 import dev.pghush.rules.internal.engine.Trace;
-import dev.pghush.rules.internal.site.SiteIds;
 import io.netty.util.NetUtil;
 import java.time.Instant;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -23,17 +19,23 @@ import java.util.stream.Stream;
  *
  * @param recent its latest kept notice, or none
  * @param moreCalls whether it was also reached in ways that are not among {@code calls}
- * @param history its bytes in each step of {@link GroupDetails#STEP_SECONDS}, the present one first
+ * @param history its bytes in each step of {@link #STEP_SECONDS}, the present one first
  */
 public record SiteDetails(
         String siteId,
         List<Recent> recent,
-        List<GroupDetails.Call> calls,
+        List<Call> calls,
         boolean moreCalls,
         List<Long> history,
         List<Ruling> rulings) {
+    /** How long a step of the history is. */
+    public static final int STEP_SECONDS = 5;
+
+    /** How many steps a history has. */
+    public static final int STEPS = 120;
+
+    static final int MAX_RULINGS = 20;
     private static final int MAX_CALLS = 20;
-    private static final int MAX_RULINGS = 20;
 
     /** A notice with its data. {@code shortened} says whether a text was too long, and so ends in a mark. */
     public record Recent(
@@ -52,23 +54,22 @@ public record SiteDetails(
             int pid,
             String client,
             String replica) {
-        private static Recent of(GroupDetails.Recent kept, Moment now, String replica) {
-            Example notice = kept.notice();
+        static Recent of(Example notice, boolean shortened, int pid, Instant time, String replica) {
             SessionIdentity who = notice.identity();
             return new Recent(
-                    now.instantOf(kept.time()).toString(),
+                    time.toString(),
                     notice.severity().label(),
                     notice.texts().getOrDefault(Field.SQLSTATE, ""),
                     notice.texts().getOrDefault(Field.MESSAGE, ""),
                     notice.texts().getOrDefault(Field.DETAIL, ""),
                     notice.texts().getOrDefault(Field.CONTEXT, ""),
-                    kept.shortened(),
+                    shortened,
                     notice.wireBytes(),
                     who.route(),
                     who.user(),
                     who.database(),
                     who.application(),
-                    kept.pid(),
+                    pid,
                     NetUtil.toAddressString(who.client()),
                     replica);
         }
@@ -76,7 +77,7 @@ public record SiteDetails(
 
     /** The rules in force that match the site's recent notice to some sessions, in the order in which they judge it. */
     public record Ruling(String route, String user, String database, String application, List<Step> rules) {
-        private static Ruling of(Example notice, long site, Engine engine) {
+        static Ruling of(Example notice, long site, Engine engine) {
             SessionIdentity who = notice.identity();
             return new Ruling(
                     who.route(),
@@ -100,44 +101,21 @@ public record SiteDetails(
     public record Step(String name, String action, boolean observing) {}
 
     /**
-     * The details of a site on one replica.
+     * One way in which a site was reached.
      *
-     * @param groups the largest first
-     * @param rules gives those of a route, if it is still there
+     * @param callers the functions that led to it with their lines, the nearest first
+     * @param statement the SQL that was running, without its literals
      */
-    public static SiteDetails of(
-            String siteId,
-            List<GroupDetails> groups,
-            Function<String, Optional<Engine>> rules,
-            Moment now,
-            String replica) {
-        SiteDetails sum = none(siteId);
-        for (int i = 0; i < groups.size(); i++) {
-            GroupDetails group = groups.get(i);
-            Optional<GroupDetails.Recent> kept = Optional.ofNullable(group.recent());
-            // Trying the rules is the costly part, so only the largest groups get it.
-            Optional<Ruling> ruling = i >= MAX_RULINGS
-                    ? Optional.empty()
-                    : kept.map(GroupDetails.Recent::notice)
-                            .flatMap(notice -> rules.apply(notice.identity().route())
-                                    .map(engine -> Ruling.of(notice, SiteIds.parse(siteId), engine)));
-            sum = sum.plus(new SiteDetails(
-                    siteId,
-                    kept.map(each -> Recent.of(each, now, replica)).stream().toList(),
-                    group.calls(),
-                    group.moreCalls(),
-                    group.history(),
-                    ruling.stream().toList()));
-        }
-        return sum;
-    }
+    public record Call(List<String> callers, String statement) {}
 
-    static SiteDetails none(String siteId) {
+    /** Nothing. */
+    public static SiteDetails none(String siteId) {
         return new SiteDetails(siteId, List.of(), List.of(), false, List.of(), List.of());
     }
 
-    SiteDetails plus(SiteDetails other) {
-        List<GroupDetails.Call> allCalls =
+    /** What two tallies or two replicas know together. */
+    public SiteDetails plus(SiteDetails other) {
+        List<Call> allCalls =
                 Stream.concat(calls.stream(), other.calls.stream()).distinct().toList();
         return new SiteDetails(
                 siteId,
@@ -147,7 +125,7 @@ public record SiteDetails(
                         .toList(),
                 allCalls.stream().limit(MAX_CALLS).toList(),
                 moreCalls || other.moreCalls || allCalls.size() > MAX_CALLS,
-                IntStream.range(0, GroupDetails.STEPS)
+                IntStream.range(0, STEPS)
                         .mapToObj(age -> bytesAt(age) + other.bytesAt(age))
                         .toList(),
                 Stream.concat(rulings.stream(), other.rulings.stream())

@@ -1,8 +1,8 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Phase;
@@ -10,16 +10,16 @@ import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.internal.detail.GroupDetails;
 import java.net.InetAddress;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The details of all groups, in a room that is too small for them. */
-class DetailsRoomTest {
+/** The details of all tallies, in a quota that is too small for them. */
+class DetailsQuotaTest {
     private static final int SIZE = 40_000;
     private static final Example LONG = new Example(
             Severity.NOTICE,
@@ -29,41 +29,45 @@ class DetailsRoomTest {
             new SessionIdentity("u", "d", "", InetAddress.getLoopbackAddress()),
             2100);
 
-    private final ByteQuota room = new ByteQuota(SIZE);
+    private final ByteQuota quota = new ByteQuota(SIZE);
     private final List<Details> light =
             Stream.generate(() -> details(false)).limit(100).toList();
 
     @Test
-    void lightGroupsKeepToTheRoomAndLeaveSomeForAHeavyOne() {
+    void lightTalliesKeepToTheQuotaAndLeaveSomeForAHeavyOne() {
         assertThat(light.stream()
-                        .map(each -> each.snapshot(0).recent())
-                        .filter(Objects::nonNull)
-                        .mapToLong(recent -> requireNonNull(recent).notice().wireBytes(Field.MESSAGE))
+                        .flatMap(each -> recent(each).stream())
+                        .mapToLong(recent -> 2L * recent.message().length())
                         .sum())
                 .isBetween(SIZE / 4L, (long) SIZE);
-        assertThat(details(false).snapshot(0).recent()).isNull();
-        assertThat(requireNonNull(details(true).snapshot(0).recent()).notice().texts())
-                .isEqualTo(LONG.texts());
+        assertThat(recent(details(false))).isEmpty();
+        assertThat(recent(details(true)).get(0).message())
+                .isEqualTo(LONG.texts().get(Field.MESSAGE));
     }
 
     @Test
     void aNoticeThatDoesNotFitWholeIsShortenedAndSaysSo() {
         light.forEach(Details::release);
-        room.force(SIZE - 2000);
-        GroupDetails.Recent recent = requireNonNull(details(true).snapshot(0).recent());
+        quota.force(SIZE - 2000);
+        SiteDetails.Recent recent = recent(details(true)).get(0);
         assertThat(recent.shortened()).isTrue();
-        assertThat(recent.notice().texts().get(Field.MESSAGE)).endsWith("ж [...]");
+        assertThat(recent.message()).endsWith("ж [...]");
     }
 
     @Test
-    void groupsThatLeaveGiveAllBack() {
+    void talliesThatLeaveGiveAllBack() {
         light.forEach(Details::release);
-        assertThat(room.take(SIZE)).isTrue();
-        assertThat(room.take(1)).isFalse();
+        assertThat(quota.take(SIZE)).isTrue();
+        assertThat(quota.take(1)).isFalse();
+    }
+
+    private static List<SiteDetails.Recent> recent(Details details) {
+        return details.read("", route -> Optional.empty(), new Moment(0, Instant.EPOCH), "here")
+                .recent();
     }
 
     private Details details(boolean heavy) {
-        Details details = new Details(room, 0);
+        Details details = new Details(quota, 0);
         details.add(LONG, LONG, heavy, 0);
         return details;
     }

@@ -1,13 +1,13 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
 /** Copies a text of a notice, as far as it is worth keeping. */
-final class Excerpt {
+public final class Excerpt {
     private static final String SHORTENED = " [...]";
 
     private Excerpt() {}
 
     /** The text, or else its first so many characters and a mark. */
-    static String of(CharSequence text, int most) {
+    public static String of(CharSequence text, int most) {
         if (text.length() <= most) {
             return text.toString();
         }

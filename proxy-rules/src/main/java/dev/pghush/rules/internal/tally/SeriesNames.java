@@ -1,4 +1,4 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
 import static dev.pghush.core.count.LabelSets.OTHER;
 
@@ -6,10 +6,11 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.policy.SessionIdentity;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Gives the notices of a group their series in the books, and bounds how many names those have. */
+/** Gives the notices of a tally their series in the books, and bounds how many names those have. */
 final class SeriesNames {
     /** The {@code function} label of a notice that comes from no function. */
     private static final String NO_FUNCTION = "_none";
@@ -36,35 +37,35 @@ final class SeriesNames {
         heavySites = new LabelSets(labelSets - labelSets / 2);
     }
 
-    Counts ofFunction(Books books, Origin origin) {
-        String function = origin.function().isEmpty() ? NO_FUNCTION : origin.function();
-        return functions.admit(database(origin), function)
-                ? counts(books, true, Measure.FUNCTION, origin.database(), function)
+    Counts ofFunction(Books books, Site site, SessionIdentity who) {
+        String function = site.function().isEmpty() ? NO_FUNCTION : site.function();
+        return functions.admit(database(who), function)
+                ? counts(books, true, Measure.FUNCTION, who.database(), function)
                 : counts(books, false, Measure.FUNCTION, OTHER, OTHER);
     }
 
     /** The application and the site lose their names apart, so that the sums for the other one stay right. */
-    Counts ofSite(Books books, Origin origin, boolean heavy) {
-        String application = applications.admit(database(origin), origin.application()) ? origin.application() : OTHER;
-        String function = origin.function().isEmpty() ? NO_FUNCTION : origin.qualifiedFunction();
-        String line = String.valueOf(origin.line());
-        String whose = database(origin) + "/" + application;
-        String site = function + ":" + line;
-        if (sites.admit(whose, site) || (heavy && heavySites.admit(whose, site))) {
-            return counts(books, true, Measure.SITE, origin.database(), application, function, line);
+    Counts ofSite(Books books, Site site, SessionIdentity who, boolean heavy) {
+        String application = applications.admit(database(who), who.application()) ? who.application() : OTHER;
+        String function = site.function().isEmpty() ? NO_FUNCTION : site.qualifiedFunction();
+        String line = String.valueOf(site.line());
+        String whose = database(who) + "/" + application;
+        String place = function + ":" + line;
+        if (sites.admit(whose, place) || (heavy && heavySites.admit(whose, place))) {
+            return counts(books, true, Measure.SITE, who.database(), application, function, line);
         }
         return counts(
                 books,
                 false,
                 Measure.SITE,
-                application.equals(OTHER) ? OTHER : origin.database(),
+                application.equals(OTHER) ? OTHER : who.database(),
                 application,
                 OTHER,
                 OTHER);
     }
 
-    private static String database(Origin origin) {
-        return origin.route() + "/" + origin.database();
+    private static String database(SessionIdentity who) {
+        return who.route() + "/" + who.database();
     }
 
     private static Counts counts(Books books, boolean named, Measure measure, String... labels) {

@@ -1,7 +1,7 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
-import static dev.pghush.rules.internal.detail.GroupDetails.STEPS;
-import static dev.pghush.rules.internal.detail.GroupDetails.STEP_SECONDS;
+import static dev.pghush.rules.internal.tally.SiteDetails.STEPS;
+import static dev.pghush.rules.internal.tally.SiteDetails.STEP_SECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
@@ -11,8 +12,9 @@ import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Source;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.attribution.Attribution;
-import dev.pghush.rules.attribution.Offender;
+import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.tally.SiteSum;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.rules.match.Subject;
 import dev.pghush.server.config.ConfigSource;
 import java.net.InetAddress;
@@ -31,7 +33,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 
 /** Messages from random formats and random values, through attribution to the rule that is suggested. */
-class SuggestionsTest {
+class AdviceTest {
     private static final List<String> WORDING = List.of(
             "importing", "customer", "row", "of", "done", "new", "skipped", "for", "can't", "größe", "обработка", "导入");
     private static final List<String> GLUE = List.of(" ", " ", " ", ": ", ", ", "=", " -> ");
@@ -78,20 +80,15 @@ class SuggestionsTest {
         Collections.shuffle(notices, random);
         Predicate<Example> ofTop = notice -> top.context().contentEquals(notice.text(Field.CONTEXT));
 
-        List<Offender> offenders = attribute(notices, loops);
-        Offender first = offenders.get(0);
-        assertThat(first.origin().place()).isEqualTo(top.function.replace("\"", "") + ":" + top.line);
-        assertThat(offenders.stream()
-                        .filter(each -> each.origin().site() == first.origin().site())
-                        .mapToLong(Offender::bytes)
-                        .sum())
+        SiteSum first = attribute(notices, loops).get(0);
+        assertThat(first.site().place()).isEqualTo(top.function.replace("\"", "") + ":" + top.line);
+        assertThat(first.counts().bytes())
                 .isEqualTo(notices.stream()
                         .filter(ofTop)
                         .mapToLong(Example::wireBytes)
                         .sum());
 
-        List<Tally> tallies = Tally.of(offenders, Moment.now(), Duration.ZERO);
-        String rule = new Suggestions(tallies).rule(tallies.get(0).site());
+        String rule = Advice.of(first, false).rule().orElseThrow().hocon();
         assertThat(rule).doesNotContain("zq");
         Predicate<Subject> matches = new ConfigSource(null, Map.of("PGHUSH_RULES", "[" + rule + "]"), Map.of())
                 .load()
@@ -109,16 +106,17 @@ class SuggestionsTest {
     }
 
     /** Each thread is a loop, and gets its part of the notices. */
-    private static List<Offender> attribute(List<Example> notices, int loops) throws InterruptedException {
-        Attribution attribution = new Attribution(List.of(), new Books(), 10, loops);
+    private static List<SiteSum> attribute(List<Example> notices, int loops) throws InterruptedException {
+        SiteTallies tallies = new SiteTallies(List.of(), 10, loops);
+        Watcher watcher = tallies.watcher(new Books());
         for (int loop = 0; loop < loops; loop++) {
             List<Example> part = notices.subList(notices.size() * loop / loops, notices.size() * (loop + 1) / loops);
             Thread thread = new Thread(
-                    () -> part.forEach(notice -> attribution.open(notice).settled(notice, Verdict.PASS, 0, 0, 0)));
+                    () -> part.forEach(notice -> watcher.open(notice).settled(notice, Verdict.PASS, 0, 0, 0)));
             thread.start();
             thread.join();
         }
-        return attribution.offenders(0);
+        return SiteSum.of(tallies.ranking(Moment.now(), Duration.ZERO));
     }
 
     private static List<Function<Random, String>> format(Random random) {

@@ -1,27 +1,30 @@
-package dev.pghush.rules.attribution;
+package dev.pghush.rules.internal.tally;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionView;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.internal.detail.GroupDetails;
-import dev.pghush.rules.internal.detail.GroupDetails.Call;
-import dev.pghush.rules.internal.detail.GroupDetails.Recent;
+import dev.pghush.rules.internal.engine.Engine;
+import dev.pghush.rules.internal.site.SiteIds;
+import dev.pghush.rules.internal.tally.SiteDetails.Call;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a group keeps for a person who looks at its site: a recent notice, the ways in which the site was reached, and its
- * history. All groups pay for these from one room, whose last quarter is for heavy groups, and go without if it is full.
- * The group's thread writes; any thread may read.
+ * What a tally keeps for a person who looks at its site: a recent notice, the ways in which the site was reached, and its
+ * history. All tallies pay for these from one quota, whose last quarter is for heavy ones, and go without if it is full.
+ * The tally's thread writes; any thread may read.
  */
 final class Details {
     /** A notice is copied no more often than this, so that a flood allocates nothing. */
@@ -30,7 +33,7 @@ final class Details {
     private static final int MAX_CALLS = 6;
     private static final int MAX_TEXT = HeapShares.fit(HeapShares.DETAILS / 256, Character.BYTES, 8000);
 
-    /** What a text is cut to if the room is short. */
+    /** What a text is cut to if the quota is short. */
     private static final int SHORT_TEXT = 120;
 
     /** A copy without its texts, but with the names of a session that may have ended. */
@@ -38,20 +41,23 @@ final class Details {
 
     private static final int STRING_BYTES = 64;
 
-    private final ByteQuota room;
+    /** A notice as it is kept, with its session's process ID and its time in nanoseconds. */
+    private record Copy(Example notice, boolean shortened, int pid, long time) {}
+
+    private final ByteQuota quota;
     private long held;
     private long noticeBytes;
     private long copiedAt;
     private boolean heavy;
     private long[] callKeys = {};
 
-    private volatile @Nullable Recent recent;
+    private volatile @Nullable Copy recent;
     private volatile @Nullable History history;
     private volatile List<Call> calls = List.of();
     private volatile boolean moreCalls;
 
-    Details(ByteQuota room, long now) {
-        this.room = room;
+    Details(ByteQuota quota, long now) {
+        this.quota = quota;
         copiedAt = now - REFRESH;
     }
 
@@ -95,15 +101,29 @@ final class Details {
         calls = Stream.concat(calls.stream(), Stream.of(call)).toList();
     }
 
-    /** Gives its room back, as the group leaves the table. */
+    /** Gives its bytes back, as the tally leaves the table. */
     void release() {
-        room.give(held);
+        quota.give(held);
         held = 0;
     }
 
-    GroupDetails snapshot(long now) {
+    /** {@code rules} gives those of a route, to try on the recent notice. */
+    SiteDetails read(String siteId, Function<String, Optional<Engine>> rules, Moment now, String replica) {
+        Optional<Copy> kept = Optional.ofNullable(recent);
         History steps = history;
-        return new GroupDetails(recent, calls, moreCalls, steps == null ? List.of() : steps.steps(now));
+        return new SiteDetails(
+                siteId,
+                kept.stream()
+                        .map(copy -> SiteDetails.Recent.of(
+                                copy.notice, copy.shortened, copy.pid, now.instantOf(copy.time), replica))
+                        .toList(),
+                calls,
+                moreCalls,
+                steps == null ? List.of() : steps.steps(now.nanos()),
+                kept.map(Copy::notice).stream()
+                        .flatMap(notice -> rules.apply(notice.identity().route()).stream()
+                                .map(engine -> SiteDetails.Ruling.of(notice, SiteIds.parse(siteId), engine)))
+                        .toList());
     }
 
     private boolean copy(Notice notice, SessionView session, int maxText, long now) {
@@ -124,15 +144,15 @@ final class Details {
         noticeBytes = bytes;
         Example copy = new Example(
                 notice.severity(), notice.source(), texts, session.phase(), session.identity(), notice.wireBytes());
-        recent = new Recent(copy, shortened, session.backendPid(), now);
+        recent = new Copy(copy, shortened, session.backendPid(), now);
         return true;
     }
 
     /** A negative number gives bytes back. */
     private boolean take(long bytes) {
         if (bytes <= 0) {
-            room.give(-bytes);
-        } else if (!(heavy ? room.take(bytes) : room.takeSparingly(bytes))) {
+            quota.give(-bytes);
+        } else if (!(heavy ? quota.take(bytes) : quota.takeSparingly(bytes))) {
             return false;
         }
         held += bytes;

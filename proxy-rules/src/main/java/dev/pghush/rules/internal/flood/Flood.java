@@ -1,0 +1,38 @@
+package dev.pghush.rules.internal.flood;
+
+import static java.util.Comparator.comparing;
+
+import java.time.Instant;
+import java.util.Comparator;
+
+/**
+ * What one site sent one session without a pause, if that was a flood. It holds no text of a notice.
+ *
+ * @param seconds from its first notice to its latest
+ * @param rule the latest that suppressed a notice of it, or would have; else empty
+ */
+public record Flood(
+        String started,
+        double seconds,
+        boolean ongoing,
+        String site,
+        String siteId,
+        String route,
+        String user,
+        String database,
+        String application,
+        int pid,
+        String client,
+        long notices,
+        long bytes,
+        long suppressedBytes,
+        long suppressibleBytes,
+        String rule,
+        String replica) {
+    /** How many a proxy keeps, and an answer has. */
+    public static final int LATEST = 300;
+
+    /** The order of an answer. */
+    public static final Comparator<Flood> NEWEST_FIRST =
+            comparing((Flood each) -> Instant.parse(each.started)).reversed().thenComparingInt(Flood::pid);
+}
