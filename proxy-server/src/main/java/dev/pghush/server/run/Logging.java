@@ -1,5 +1,7 @@
 package dev.pghush.server.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.Configurator;
@@ -22,6 +24,14 @@ public final class Logging extends ContextAwareBase implements Configurator {
         context().getLogger("dev.pghush").setLevel(Level.toLevel(level));
     }
 
+    /** How many lines have been dropped because nobody read them in time. */
+    static long droppedLines() {
+        return context().getLogger(Logger.ROOT_LOGGER_NAME).getAppender(BoundedAppender.NAME)
+                        instanceof BoundedAppender queue
+                ? queue.dropped()
+                : 0;
+    }
+
     /** Writes what is queued, waiting a second at most. */
     public static void flush() {
         context().getLogger(Logger.ROOT_LOGGER_NAME).iteratorForAppenders().forEachRemaining(Appender::stop);
@@ -29,11 +39,10 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     @Override
     public ExecutionStatus configure(LoggerContext context) {
-        LogQueue queue = new LogQueue(
+        BoundedAppender queue = new BoundedAppender(
+                context,
                 Math.min(HeapShares.LOG, MAX_QUEUE_BYTES),
-                event -> format.line(event),
-                line -> System.err.writeBytes(line));
-        queue.setContext(context);
+                event -> System.err.writeBytes(format.line(event).getBytes(UTF_8)));
         queue.start();
         context.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(queue);
         context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);

@@ -24,7 +24,7 @@ final class RepeatLimit extends Filter<ILoggingEvent> {
     @Override
     public synchronized FilterReply decide(ILoggingEvent event) {
         // The program's own lines answer an operator's action, and logged notices have a limit of their own.
-        if (event.getLoggerName().matches("dev\\.pghush\\.server\\.(run|log)\\..*|notices")) {
+        if (event.getLoggerName().matches("dev\\.pghush\\.server\\.run\\..*|notices")) {
             return FilterReply.NEUTRAL;
         }
         String format =
