@@ -58,6 +58,13 @@
       <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
+      <!-- Only for those who use BooksMeterBinder. -->
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>

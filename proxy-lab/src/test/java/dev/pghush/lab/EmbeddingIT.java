@@ -32,28 +32,24 @@ import org.junit.jupiter.api.Test;
 /** Programs of others, which have only the library on their class path. */
 @Tag("any-server")
 class EmbeddingIT extends Rig {
+    private static final String NOT_THE_LIBRARY = "pghush.*|logback.*|jackson.*|prometheus.*|picocli.*";
+    private static final Path MANUAL = Machine.checkout().resolve("docs/embedding.md");
     private static final Path RELEASED = Machine.checkout().resolve("proxy-lab/src/test/resources/released");
 
     @Test
     void theManualsProgramPrintsWhatTheManualSays() throws Exception {
-        String manual = Files.readString(Machine.checkout().resolve("docs/embedding.md"));
-        List<String> blocks = Pattern.compile("(?s)```java\n(.*?)```")
-                .matcher(manual)
-                .results()
-                .map(block -> block.group(1))
-                .toList();
-        assertThat(blocks.get(0).lines()).hasSize(10);
-        String body = blocks.get(0).replace("5432", String.valueOf(POSTGRES.port()));
-        Path program = scratch.write(
-                "Manual.java",
-                blocks.get(1) + "class Manual { public static void main(String[] args) throws Exception {\n" + body
-                        + "}}");
-        assertThat(manual).contains("It prints `" + run(program).strip() + "`.");
+        assertThat(manualsBlocks().get(0).lines()).hasSize(10);
+        assertManualsProgram(0, NOT_THE_LIBRARY + "|micrometer.*");
+    }
+
+    @Test
+    void theManualsProgramWithARegistryOfItsOwnDoesToo() throws Exception {
+        assertManualsProgram(2, NOT_THE_LIBRARY + "|micrometer-registry.*");
     }
 
     @Test
     void aProgramForTheLastReleasePrintsWhatItDid() throws Exception {
-        assertThat(run(RELEASED.resolve("Embedder.java")))
+        assertThat(run(RELEASED.resolve("Embedder.java"), NOT_THE_LIBRARY + "|micrometer.*"))
                 .isEqualTo(Files.readString(RELEASED.resolve("Embedder.txt")));
     }
 
@@ -88,13 +84,34 @@ class EmbeddingIT extends Rig {
                 .port();
     }
 
-    /** Compiles a source file and runs it. */
-    private static String run(Path source) throws IOException {
+    /** Runs a block of the manual, with the imports of the blocks up to the one behind it. */
+    private void assertManualsProgram(int block, String leftOut) throws IOException {
+        List<String> blocks = manualsBlocks();
+        String imports = blocks.stream()
+                .limit(block + 2)
+                .filter(text -> text.startsWith("import"))
+                .collect(joining());
+        String body = blocks.get(block).replace("5432", String.valueOf(POSTGRES.port()));
+        Path program = scratch.write(
+                "Manual.java",
+                imports + "class Manual { public static void main(String[] args) throws Exception {\n" + body + "}}");
+        assertThat(Files.readString(MANUAL))
+                .contains("It prints `" + run(program, leftOut).strip() + "`.");
+    }
+
+    private static List<String> manualsBlocks() throws IOException {
+        return Pattern.compile("(?s)```java\n(.*?)```")
+                .matcher(Files.readString(MANUAL))
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+    }
+
+    /** Compiles a source file and runs it, with the program's jars but for some. */
+    private static String run(Path source, String leftOut) throws IOException {
         try (Stream<Path> jars =
                 Files.list(ProxyProcess.launcher(Machine.checkout()).resolveSibling("../lib"))) {
-            String library = jars.filter(jar -> !jar.getFileName()
-                            .toString()
-                            .matches("pghush.*|logback.*|jackson.*|micrometer.*|picocli.*"))
+            String library = jars.filter(jar -> !jar.getFileName().toString().matches(leftOut))
                     .map(Path::toString)
                     .collect(joining(":"));
             String output = Child.run(

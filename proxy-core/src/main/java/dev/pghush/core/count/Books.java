@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.StampedLock;
 
 /** The ledgers of all threads. Their series together keep to a share of the heap. */
 public final class Books {
@@ -15,7 +16,14 @@ public final class Books {
         SharedBooks.install(Books::new, Books::release);
     }
 
-    private final ByteQuota room;
+    private final SeriesQuota quota;
+
+    /**
+     * Held for writing while counts move from one series to another. A reader never takes it, but reads again if that
+     * happened meanwhile, so no event loop waits for a reader.
+     */
+    private final StampedLock moving = new StampedLock();
+
     private final List<Ledger> ledgers = new CopyOnWriteArrayList<>();
 
     @SuppressWarnings("ThreadLocalUsage") // A ledger belongs to a thread and to these books.
@@ -26,9 +34,8 @@ public final class Books {
         this(new ByteQuota(HeapShares.SERIES));
     }
 
-    /** Makes books that share their room with those of other routes. This form is no API. */
-    public Books(ByteQuota room) {
-        this.room = room;
+    private Books(ByteQuota bytes) {
+        quota = new SeriesQuota(bytes);
         own = ThreadLocal.withInitial(this::newLedger);
     }
 
@@ -43,39 +50,48 @@ public final class Books {
      */
     public void retire(Set<String> rules) {
         Set<String> names = Set.copyOf(rules);
-        ledgers.forEach(ledger -> ledger.retire(names));
+        long stamp = moving.writeLock();
+        try {
+            ledgers.forEach(ledger -> ledger.retire(names));
+            quota.releaseMeters(series -> series.ofAny(names));
+        } finally {
+            moving.unlockWrite(stamp);
+        }
     }
 
     /** The sums over all threads. They are exact once traffic is at rest. */
     public Map<Series, Count> totals() {
-        Map<Series, Count> totals = new HashMap<>();
-        for (Ledger ledger : ledgers) {
-            ledger.forEach((series, count) ->
-                    totals.computeIfAbsent(series, key -> new Count()).add(count.events(), count.bytes()));
+        while (true) {
+            long stamp = moving.tryOptimisticRead();
+            Map<Series, Count> totals = new HashMap<>();
+            for (Ledger ledger : ledgers) {
+                ledger.forEach((series, count) ->
+                        totals.computeIfAbsent(series, key -> new Count()).add(count.events(), count.bytes()));
+            }
+            if (moving.validate(stamp)) {
+                return totals;
+            }
         }
-        return totals;
     }
 
     /** The sum of a measure over all threads and all labels. */
     public Count total(Measure measure) {
         Count total = new Count();
-        for (Ledger ledger : ledgers) {
-            ledger.forEach((series, count) -> {
-                if (series.measure() == measure) {
-                    total.add(count.events(), count.bytes());
-                }
-            });
-        }
+        totals().forEach((series, count) -> {
+            if (series.measure() == measure) {
+                total.add(count.events(), count.bytes());
+            }
+        });
         return total;
     }
 
-    /** Gives their room back, once nothing more is counted in them. This is no API. */
-    public void release() {
+    private void release() {
         ledgers.forEach(Ledger::release);
+        quota.releaseMeters(series -> true);
     }
 
     private Ledger newLedger() {
-        Ledger ledger = new Ledger(room);
+        Ledger ledger = new Ledger(quota, moving.asWriteLock());
         ledgers.add(ledger);
         return ledger;
     }

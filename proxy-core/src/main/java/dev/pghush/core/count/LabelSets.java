@@ -11,15 +11,15 @@ public final class LabelSets {
     /** The value of each label of a combination past the limit. */
     public static final String OTHER = "_other";
 
-    /** A combination's names, its account on each loop, and its first few series. */
-    private static final int SET_BYTES = 4096;
+    /** A combination's names, its account on each loop, and its first few series with their meters. */
+    private static final int SET_BYTES = 8192;
 
     private final Set<List<String>> admitted = ConcurrentHashMap.newKeySet();
-    private final AtomicInteger room;
+    private final AtomicInteger places;
 
-    /** Makes room for this many combinations, or for fewer in a small heap. */
+    /** Admits this many combinations, or fewer in a small heap. */
     public LabelSets(int limit) {
-        room = new AtomicInteger(HeapShares.fit(HeapShares.SERIES, SET_BYTES, limit));
+        places = new AtomicInteger(HeapShares.fit(HeapShares.SERIES, SET_BYTES, limit));
     }
 
     /** Whether this combination may be used, now and from now on. */
@@ -28,11 +28,11 @@ public final class LabelSets {
         if (admitted.contains(set)) {
             return true;
         }
-        if (room.getAndUpdate(left -> Math.max(0, left - 1)) == 0) {
+        if (places.getAndUpdate(left -> Math.max(0, left - 1)) == 0) {
             return admitted.contains(set);
         }
         if (!admitted.add(set)) {
-            room.incrementAndGet();
+            places.incrementAndGet();
         }
         return true;
     }

@@ -1,14 +1,14 @@
 package dev.pghush.core.count;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.pghush.core.internal.memory.ByteQuota;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.Lock;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
  * them up and lets them go, when it next asks for the epoch.
  */
 public final class Ledger {
-    /** A series with its count and its place in the map. The texts of its labels are shared. */
-    private static final int SERIES_BYTES = 160;
-
     private static final int RECENT_SLOTS = 512;
     private static final Set<String> NAMES_FROM_TRAFFIC = Set.of("database", "user", "application", "function", "line");
     private static final Set<String> RULE = Set.of("rule");
@@ -32,11 +29,12 @@ public final class Ledger {
 
     private record Recent(Measure measure, String rule, String severity, String database, String user, Count count) {}
 
-    private final ByteQuota room;
+    private final SeriesQuota quota;
+    private final Lock moving;
 
-    // Guarded by this. The lock is taken to find a count, never to add to one.
-    private final Map<Series, Count> counts = new HashMap<>();
-    private List<SetAside> setAside = new ArrayList<>();
+    // Changed under this object's lock, which is taken to find a count, never to add to one or to read one.
+    private final Map<Series, Count> counts = new ConcurrentHashMap<>();
+    private final Queue<SetAside> setAside = new ConcurrentLinkedQueue<>();
     private Set<String> retired = Set.of();
 
     private volatile int retirements;
@@ -45,17 +43,18 @@ public final class Ledger {
     private final @Nullable Recent[] recent = new Recent[RECENT_SLOTS];
     private int epoch;
 
-    Ledger(ByteQuota room) {
-        this.room = room;
+    Ledger(SeriesQuota quota, Lock moving) {
+        this.quota = quota;
+        this.moving = moving;
     }
 
     /**
-     * The count for a measure and the values of its labels. As the room for series fills, a new one loses its names to
+     * The count for a measure and the values of its labels. As the quota for series fills, a new one loses its names to
      * {@code _other}: first those that come from traffic, such as the user's, and at last that of the rule.
      */
     public synchronized Count count(Measure measure, String... values) {
         Series series = new Series(measure, List.of(values));
-        if (ofRetiredRule(series)) {
+        if (series.ofAny(retired)) {
             series = series.withOther(RULE);
         }
         Count known = counts.get(series);
@@ -63,14 +62,14 @@ public final class Ledger {
             return known;
         }
         Series unnamed = series.withOther(NAMES_FROM_TRAFFIC);
-        if (!unnamed.equals(series) && room.takeSparingly(SERIES_BYTES)) {
+        if (!unnamed.equals(series) && quota.admit(series, ByteQuota::takeSparingly)) {
             return add(series);
         }
         // Only the notices' measures multiply a rule by another label. The others have one series for each rule.
         if (measure.labels().size() == 1 || counts.containsKey(unnamed)) {
             return always(unnamed);
         }
-        return room.take(SERIES_BYTES) ? add(unnamed) : always(unnamed.withOther(RULE));
+        return quota.admit(unnamed, ByteQuota::take) ? add(unnamed) : always(unnamed.withOther(RULE));
     }
 
     /** The count of a rule's notices, to add to at once. Asking again with the same instances allocates nothing. */
@@ -95,42 +94,46 @@ public final class Ledger {
     /** A number that changes when rules are retired. Only the ledger's own thread may ask. */
     public int epoch() {
         if (epoch != retirements) {
-            fold();
+            moving.lock();
+            try {
+                fold();
+            } finally {
+                moving.unlock();
+            }
         }
         return epoch;
     }
 
+    /** The caller holds {@code moving}. */
     synchronized void retire(Set<String> rules) {
         retired = rules;
-        for (Series series :
-                counts.keySet().stream().filter(this::ofRetiredRule).toList()) {
-            setAside.add(new SetAside(series.withOther(RULE), requireNonNull(counts.remove(series))));
-        }
+        counts.forEach((series, count) -> {
+            if (series.ofAny(rules)) {
+                counts.remove(series);
+                setAside.add(new SetAside(series.withOther(RULE), count));
+            }
+        });
         retirements = retirements + 1;
     }
 
     synchronized void release() {
-        room.give((long) (counts.size() + setAside.size()) * SERIES_BYTES);
+        quota.releaseCounts(counts.size() + setAside.size());
         counts.clear();
         setAside.clear();
     }
 
     /** Shows every count. A series may come more than once. */
-    synchronized void forEach(BiConsumer<Series, Count> reader) {
+    void forEach(BiConsumer<Series, Count> reader) {
         counts.forEach(reader);
         setAside.forEach(old -> reader.accept(old.into, old.count));
     }
 
     private synchronized void fold() {
+        quota.releaseCounts(setAside.size());
         setAside.forEach(old -> always(old.into).add(old.count.events(), old.count.bytes()));
-        room.give((long) setAside.size() * SERIES_BYTES);
-        setAside = new ArrayList<>();
+        setAside.clear();
         Arrays.fill(recent, null);
         epoch = retirements;
-    }
-
-    private boolean ofRetiredRule(Series series) {
-        return series.measure().labels().contains("rule") && retired.contains(series.label("rule"));
     }
 
     private Count always(Series series) {
@@ -138,7 +141,7 @@ public final class Ledger {
         if (known != null) {
             return known;
         }
-        room.force(SERIES_BYTES);
+        quota.force(series);
         return add(series);
     }
 

@@ -11,6 +11,11 @@ public record Series(Measure measure, List<String> values) {
         return values.get(measure.labels().indexOf(name));
     }
 
+    /** Whether it belongs to one of these rules. */
+    boolean ofAny(Set<String> rules) {
+        return measure.labels().contains("rule") && rules.contains(label("rule"));
+    }
+
     /** The series in which those of these labels that it has are {@code _other}. */
     Series withOther(Set<String> labels) {
         String[] changed = new String[values.size()];

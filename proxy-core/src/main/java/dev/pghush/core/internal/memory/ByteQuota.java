@@ -7,7 +7,7 @@ public final class ByteQuota {
     private final long size;
     private final AtomicLong used = new AtomicLong();
 
-    /** Makes an empty room of so many bytes. */
+    /** Makes a quota of so many bytes, with none taken. */
     public ByteQuota(long size) {
         this.size = size;
     }
