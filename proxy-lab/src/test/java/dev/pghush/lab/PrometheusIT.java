@@ -97,20 +97,23 @@ class PrometheusIT extends Rig {
     }
 
     @Test
-    void aScrapeThatHoldsFiguresBackIsStillInBalance() throws Exception {
+    void twoServersAtOneAddressBothSeeTheZeroInBooksThatBalance() throws Exception {
         Hush proxy = proxy("");
         Wire session = login(proxy.port());
         for (String level : List.of("notice", "warning", "info")) {
             session.query("select flood(1000), say('" + level + "', 'hello', 1000)");
-            assertThat(scrape(proxy.admin()))
-                    .containsPattern("pghush_notices_received_total.*severity=\"" + level + "\".* 0.0\n")
-                    .matches(Admin::balanced);
+            for (int server = 0; server < 2; server++) {
+                assertThat(scrape(proxy.admin()))
+                        .containsPattern("pghush_notices_received_total.*severity=\"" + level + "\".* 0.0\n")
+                        .matches(Admin::balanced);
+            }
         }
     }
 
     @Test
     void aScrapeThatWasGivenUpDoesNotUseUpTheZero() throws Exception {
         ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), ""));
+        scrape(proxy.admin());
         scrape(proxy.admin());
         Sql.value(proxy.port(), "select flood(10)");
         proxy.process().signal("STOP");
@@ -119,6 +122,7 @@ class PrometheusIT extends Rig {
         } finally {
             proxy.process().signal("CONT");
         }
+        assertThat(scrape(proxy.admin())).containsPattern("pghush_notices_received_total.* 0.0\n");
         assertThat(scrape(proxy.admin())).containsPattern("pghush_notices_received_total.* 0.0\n");
         assertThat(scrape(proxy.admin())).containsPattern("pghush_notices_received_total.* 10.0\n");
     }

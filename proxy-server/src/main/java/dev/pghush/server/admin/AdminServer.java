@@ -21,7 +21,6 @@ import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.handler.codec.http.TooLongHttpHeaderException;
 import io.netty.handler.codec.http.TooLongHttpLineException;
@@ -41,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves one request on each connection, on a thread of its own so that no scrape holds up a session. */
+/** Serves one request on each connection, on a thread of its own that makes no report and so is never long in answering. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 public final class AdminServer implements AutoCloseable {
     /** The most sockets that it has open, tails included. */
@@ -57,7 +56,6 @@ public final class AdminServer implements AutoCloseable {
 
     private final Access access;
     private final Tail tail;
-    private final Replicas replicas;
     private final Endpoints endpoints;
     private final Transport transport;
     private final EventLoopGroup group;
@@ -67,7 +65,7 @@ public final class AdminServer implements AutoCloseable {
     private final Set<Channel> requests = new LinkedHashSet<>();
     private final Set<Channel> tails = new HashSet<>();
 
-    /** The heap that each unfinished reply holds, oldest first. */
+    /** The memory that each unfinished reply holds, oldest first. */
     private final Map<Channel, Long> replies = new LinkedHashMap<>();
 
     /**
@@ -83,8 +81,7 @@ public final class AdminServer implements AutoCloseable {
         this.tail = tail;
         this.transport = transport;
         group = transport.group(1, "pghush-admin");
-        replicas = new Replicas(local, access.token(), group);
-        endpoints = new Endpoints(metrics, replicas, group);
+        endpoints = new Endpoints(metrics, local, access);
         try {
             listener = listen(access.address(), sharedPort);
         } catch (IOException e) {
@@ -147,7 +144,7 @@ public final class AdminServer implements AutoCloseable {
     }
 
     /** The oldest replies give way until a new one fits, so that stalled readers cannot keep out a scrape. */
-    private void makeRoom(Channel channel, long bytes) {
+    private void hold(Channel channel, long bytes) {
         long held = bytes + replies.values().stream().mapToLong(each -> each).sum();
         for (Channel oldest : List.copyOf(replies.keySet())) {
             if (held > HeapShares.REPLIES) {
@@ -160,7 +157,7 @@ public final class AdminServer implements AutoCloseable {
 
     private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
         private boolean answered;
-        private boolean chunks;
+        private boolean sending;
 
         @Override
         protected void channelRead0(ChannelHandlerContext ctx, HttpObject message) throws IOException {
@@ -168,17 +165,18 @@ public final class AdminServer implements AutoCloseable {
                 return;
             }
             answered = true;
-            chunks = !request.protocolVersion().equals(HttpVersion.HTTP_1_0);
             QueryStringDecoder uri = new QueryStringDecoder(request.uri());
             Parameters asked = new Parameters(uri);
             Optional<Reply> refusal = refusal(ctx.channel(), request, uri);
             if (refusal.isPresent()) {
                 send(ctx, refusal.get());
-            } else if (asked.text("asker").filter(replicas.local.id()::equals).isPresent()) {
+            } else if (asked.text("asker")
+                    .filter(endpoints.replicas.local.id()::equals)
+                    .isPresent()) {
                 // The peers of a replica usually include itself.
                 send(ctx, Reply.nothing());
             } else if (uri.path().equals("/api/tail")) {
-                TailStream.start(ctx.channel(), tail, replicas, asked);
+                TailStream.start(ctx.channel(), tail, endpoints.replicas, asked);
                 requests.remove(ctx.channel());
                 // A reader that has gone already must not keep one of the places.
                 if (ctx.channel().isActive()) {
@@ -186,7 +184,7 @@ public final class AdminServer implements AutoCloseable {
                 }
             } else {
                 endpoints
-                        .reply(asked, scraper(ctx, request))
+                        .reply(asked, scraper(ctx, request), ctx.channel()::isActive)
                         .exceptionally(Exchange::failure)
                         .thenAccept(reply -> send(ctx, reply));
             }
@@ -212,7 +210,7 @@ public final class AdminServer implements AutoCloseable {
         @Override
         public void exceptionCaught(ChannelHandlerContext ctx, Throwable cause) {
             // A second reply would be mixed into one that is being sent.
-            if (cause instanceof IOException || replies.containsKey(ctx.channel()) || tails.contains(ctx.channel())) {
+            if (cause instanceof IOException || sending || tails.contains(ctx.channel())) {
                 ctx.close();
             } else {
                 send(ctx, failure(cause));
@@ -261,11 +259,15 @@ public final class AdminServer implements AutoCloseable {
 
         private void send(ChannelHandlerContext ctx, Reply reply) {
             if (!ctx.executor().inEventLoop()) {
-                // The answer to /livez comes on another thread.
+                // Most replies are made on other threads.
                 ctx.executor().execute(() -> send(ctx, reply));
             } else if (ctx.channel().isActive()) {
-                makeRoom(ctx.channel(), reply.body().heldBytes() + 2 * ReplyWriter.SLICE_BYTES);
-                ReplyWriter.start(ctx.channel(), reply, chunks);
+                sending = true;
+                // The socket takes a short reply at once, so a probe never costs another reader its answer.
+                if (reply.body().length() > ReplyWriter.SLICE_BYTES) {
+                    hold(ctx.channel(), reply.body().heldBytes() + 2 * ReplyWriter.SLICE_BYTES);
+                }
+                ReplyWriter.start(ctx.channel(), reply);
             }
         }
     }

@@ -6,8 +6,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.count.Series;
+import dev.pghush.core.internal.count.SeriesMeters;
+import dev.pghush.rules.internal.text.Printable;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.jvm.JvmGcMetrics;
@@ -19,24 +22,37 @@ import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.netty.handler.codec.http.HttpResponseStatus;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Publishes the books, and Micrometer's meters for all else. It reads the books only when it is scraped. */
+/** The process's meters. Those of the routes are brought up to date when they are scraped, and at no other time. */
 public final class Metrics {
+    /** A series of a route. {@code route} is empty for no such label. */
+    private record Key(String route, Series series) {}
+
     private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final ZeroFirst zeroFirst = new ZeroFirst(System.nanoTime());
+    private final SeriesMeters<Key> counters = new SeriesMeters<>(registry, Key::series, key -> tags(key.route));
+    private final MultiGauge sessions = MultiGauge.builder("pghush.sessions.active")
+            .description("Open sessions")
+            .register(registry);
+    private final MultiGauge expiries = MultiGauge.builder("pghush.certificate.expiry.timestamp.seconds")
+            .description("When the proxy's certificate expires")
+            .register(registry);
+    private final ZeroFirst<Key> zeroFirst = new ZeroFirst<>(System.nanoTime());
     private final Map<String, Timer> connects = new ConcurrentHashMap<>();
-    private long reloadSuccesses;
-    private long reloadFailures;
+    private final Count reloadSuccesses = new Count();
+    private final Count reloadFailures = new Count();
     private volatile boolean lastReloadSucceeded = true;
     private volatile Supplier<List<RouteFigures>> routes = List::of;
     private boolean jvmBound;
@@ -59,14 +75,21 @@ public final class Metrics {
         Gauge.builder(name, value).description(description).tags(labels).register(registry);
     }
 
+    /** Adds a counter of the whole process. One that an event loop counts is a {@link Measure}. */
+    public void counter(String name, String description, LongSupplier value) {
+        // Micrometer holds the object that it is given only weakly, so the function keeps the supplier.
+        FunctionCounter.builder(name, this, self -> (double) value.getAsLong())
+                .description(description)
+                .register(registry);
+    }
+
     /** Says where each scrape finds the routes. */
     public void show(Supplier<List<RouteFigures>> figures) {
         routes = figures;
     }
 
     /** Times the connections of the routes with these labels, and of no others. */
-    public synchronized void timeConnects(Set<String> labels) {
-        // The old ones go first, since Micrometer refuses one name with two sets of labels.
+    public void timeConnects(Set<String> labels) {
         for (String gone : List.copyOf(connects.keySet())) {
             if (!labels.contains(gone)) {
                 registry.remove(requireNonNull(connects.remove(gone)));
@@ -84,56 +107,82 @@ public final class Metrics {
     }
 
     /** Records a reload of the configuration. */
-    public synchronized void reloaded(boolean success) {
+    public void reloaded(boolean success) {
         lastReloadSucceeded = success;
-        if (success) {
-            reloadSuccesses++;
-        } else {
-            reloadFailures++;
-        }
+        (success ? reloadSuccesses : reloadFailures).add(1, 0);
     }
 
     /**
      * All metrics in Prometheus's text format.
      *
      * @param scraper who asks, if it is a Prometheus; see {@link ZeroFirst}
+     * @param thread the one thread that calls this
      */
-    public synchronized LongText scrape(@Nullable String scraper) {
+    Reply scrape(@Nullable String scraper, Executor thread) {
         if (!jvmBound) {
             jvmBound = true;
             bindJvm();
         }
         List<RouteFigures> figures = routes.get();
-        String meters = registry.scrape() + Exposition.gauges(figures);
-        Map<Exposition.Key, Count> present = new HashMap<>();
+        showGauges(figures);
+        counters.show(scraper == null ? counts(figures) : zeroFirst.shown(counts(figures), scraper, System.nanoTime()));
+        Runnable receipt = scraper == null ? () -> {} : zeroFirst.receipt(scraper);
+        return new Reply(
+                HttpResponseStatus.OK,
+                "text/plain; version=0.0.4; charset=utf-8",
+                Body.compressed(registry::scrape),
+                () -> thread.execute(receipt));
+    }
+
+    private void showGauges(List<RouteFigures> figures) {
+        List<MultiGauge.Row<?>> open = new ArrayList<>();
+        List<MultiGauge.Row<?>> certificates = new ArrayList<>();
+        for (RouteFigures route : figures) {
+            Tags tags = tags(route.label());
+            open.add(MultiGauge.Row.of(tags, route.sessions()));
+            route.expiries().forEach((side, time) -> certificates.add(MultiGauge.Row.of(tags.and("side", side), time)));
+        }
+        sessions.register(open, true);
+        expiries.register(certificates, true);
+    }
+
+    private Map<Key, Count> counts(List<RouteFigures> figures) {
+        Map<Key, Count> counts = new HashMap<>();
         for (RouteFigures route : figures) {
             route.books()
                     .totals()
-                    .forEach((series, count) -> present.put(new Exposition.Key(route.label(), series), count));
+                    .forEach((series, count) -> add(counts, route.label(), series, count.events(), count.bytes()));
             route.avoidedBytes()
-                    .forEach((mute, bytes) -> count(present, route.label(), Measure.MUTE_AVOIDED, mute)
-                            .add(0, bytes));
+                    .forEach((mute, bytes) ->
+                            add(counts, route.label(), new Series(Measure.MUTE_AVOIDED, List.of(mute)), 0, bytes));
         }
-        count(present, "", Measure.RELOADS, "success").add(reloadSuccesses, 0);
-        count(present, "", Measure.RELOADS, "failure").add(reloadFailures, 0);
-        Map<Exposition.Key, Count> shown =
-                scraper == null ? present : zeroFirst.shown(present, scraper, System.nanoTime());
-        Exposition counts = new Exposition(shown);
-        // The text is made as it is sent, so its end is reached only if the scraper is still there.
-        Stream<String> end = scraper == null ? Stream.empty() : Stream.of("").peek(last -> delivered(shown, scraper));
-        return new LongText(
-                Stream.concat(Stream.concat(Stream.of(meters), counts.lines()), end)
-                        .iterator(),
-                2L * meters.length() + counts.heldBytes());
+        add(counts, "", new Series(Measure.RELOADS, List.of("success")), reloadSuccesses.events(), 0);
+        add(counts, "", new Series(Measure.RELOADS, List.of("failure")), reloadFailures.events(), 0);
+        return counts;
     }
 
-    private synchronized void delivered(Map<Exposition.Key, Count> figures, String scraper) {
-        zeroFirst.delivered(figures, scraper);
+    private static void add(Map<Key, Count> counts, String route, Series series, long events, long bytes) {
+        counts.computeIfAbsent(new Key(route, printable(series)), key -> new Count())
+                .add(events, bytes);
     }
 
-    private static Count count(Map<Exposition.Key, Count> counts, String route, Measure measure, String label) {
-        return counts.computeIfAbsent(
-                new Exposition.Key(route, new Series(measure, List.of(label))), key -> new Count());
+    /** Labels hold users' text, and a scrape is often read in a terminal. */
+    private static Series printable(Series series) {
+        for (String value : series.values()) {
+            // Nearly all are plain ASCII, for which a scrape need make no garbage.
+            for (int i = 0; i < value.length(); i++) {
+                if (value.charAt(i) < ' ' || value.charAt(i) > '~') {
+                    return new Series(
+                            series.measure(),
+                            series.values().stream().map(Printable::of).toList());
+                }
+            }
+        }
+        return series;
+    }
+
+    private static Tags tags(String route) {
+        return route.isEmpty() ? Tags.empty() : Tags.of("route", route);
     }
 
     /** This takes a while, so it waits for the first scrape rather than delay the start. */
@@ -162,7 +211,7 @@ public final class Metrics {
     private Timer connectTimer(String route) {
         return Timer.builder("pghush.upstream.connect")
                 .description("Time to connect to the upstream, with name lookup and TLS")
-                .tags(route.isEmpty() ? Tags.empty() : Tags.of("route", route))
+                .tags(tags(route))
                 .serviceLevelObjectives(LongStream.of(1, 5, 25, 100, 500, 2500)
                         .mapToObj(Duration::ofMillis)
                         .toArray(Duration[]::new))

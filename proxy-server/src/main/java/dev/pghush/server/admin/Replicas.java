@@ -34,7 +34,7 @@ final class Replicas {
     private final SnapshotBatcher own;
     private final SnapshotBatcher all;
 
-    /** {@code executor} is the admin port's thread. */
+    /** {@code executor} makes the snapshots and merges them. */
     Replicas(LocalReplica local, Supplier<@Nullable String> token, Executor executor) {
         this.local = local;
         client = new AdminClient(token, PEER_TIMEOUT);

@@ -10,36 +10,29 @@ import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
-import java.util.ArrayList;
-import java.util.List;
 
 /**
  * An HTTP response.
  *
- * @param length the bytes of the body, or {@link #UNKNOWN} for one that is made as it is sent
+ * @param onSent runs on the admin port's thread once the socket has taken all of it
  */
-record Reply(HttpResponseStatus status, String type, LongText body, int length) {
-    private static final int UNKNOWN = -1;
-
+record Reply(HttpResponseStatus status, String type, Body body, Runnable onSent) {
     private Reply(HttpResponseStatus status, String type, String body) {
-        this(status, type, new LongText(List.of(body).iterator(), 3L * body.length()), body.getBytes(UTF_8).length);
-    }
-
-    static Reply streamed(String type, LongText body) {
-        return new Reply(HttpResponseStatus.OK, type, body, UNKNOWN);
+        this(status, type, Body.of(body), () -> {});
     }
 
     static Reply text(HttpResponseStatus status, String sentence) {
         return new Reply(status, "text/plain; charset=utf-8", sentence + "\n");
     }
 
-    static Reply json(Record body) {
-        List<String> pieces = new ArrayList<>(Json.pieces(body));
-        pieces.add("\n");
-        long bytes = pieces.stream()
-                .mapToLong(piece -> piece.length() * (piece.chars().allMatch(c -> c < 256) ? 1L : 2L))
-                .sum();
-        return streamed("application/json", new LongText(pieces.iterator(), bytes));
+    static Reply json(Record value) {
+        Body body = Body.compressed(out -> {
+            for (String piece : Json.pieces(value)) {
+                out.write(piece.getBytes(UTF_8));
+            }
+            out.write('\n');
+        });
+        return new Reply(HttpResponseStatus.OK, "application/json", body, () -> {});
     }
 
     static Reply nothing() {
@@ -62,14 +55,10 @@ record Reply(HttpResponseStatus status, String type, LongText body, int length) 
         return response;
     }
 
-    /** The status and the headers. Without a length and without chunks, the close ends the body. */
-    HttpResponse head(boolean chunks) {
+    /** The status and the headers. */
+    HttpResponse head() {
         HttpResponse response = withHeaders(new DefaultHttpResponse(HttpVersion.HTTP_1_1, status), type);
-        if (length == UNKNOWN) {
-            HttpUtil.setTransferEncodingChunked(response, chunks);
-        } else {
-            HttpUtil.setContentLength(response, length);
-        }
+        HttpUtil.setContentLength(response, body.length());
         if (status.equals(HttpResponseStatus.UNAUTHORIZED)) {
             response.headers().set(HttpHeaderNames.WWW_AUTHENTICATE, "Bearer");
         } else if (status.equals(HttpResponseStatus.METHOD_NOT_ALLOWED)) {

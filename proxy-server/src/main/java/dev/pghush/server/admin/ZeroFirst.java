@@ -1,12 +1,15 @@
 package dev.pghush.server.admin;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.count.SeriesMeters;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,53 +18,66 @@ import org.jspecify.annotations.Nullable;
  * code that floods once, that is everything.
  *
  * <p>So when a scrape finds a new series, it gets the figures of the scrape before, and the new series at zero. All figures
- * wait together, which keeps the books in balance. They wait until a scraper that has read them comes again, so that each of
- * a pair sees the zero. No counter ever falls.
+ * wait together, which keeps the books in balance. No counter ever falls.
+ *
+ * @param <K> a series
  */
-final class ZeroFirst {
+final class ZeroFirst<K> {
     /** A first scrape after this long would take all that was ever counted for the rise of one interval. */
     private static final long YOUNG = MINUTES.toNanos(10);
 
-    /** Scrapers whose addresses keep changing never come a second time. */
-    private static final int MAX_SCRAPERS = 4;
+    /** Behind a service mesh or NAT, a pair of servers has one address, and nothing in their requests tells them apart. */
+    private static final int SERVERS_AT_AN_ADDRESS = 2;
+
+    /** Scrapers whose addresses keep changing never come again. */
+    private static final int MAX_READINGS = 4;
 
     private final long started;
-    private final Set<String> haveSeenZeros = new HashSet<>();
+
+    /** The address of each scrape that has read the zeros. */
+    private List<String> readers = new ArrayList<>();
 
     /** The figures that are shown next if there is a new series by then. */
-    private @Nullable Map<Exposition.Key, Count> taken;
+    private @Nullable Map<K, Count> taken;
 
-    private @Nullable Map<Exposition.Key, Count> withZeros;
+    private @Nullable Map<K, Count> withZeros;
 
     /** {@code started} is a time in nanoseconds. */
     ZeroFirst(long started) {
         this.started = started;
     }
 
-    /** What to show a scraper, given the present figures. */
-    Map<Exposition.Key, Count> shown(Map<Exposition.Key, Count> present, String scraper, long now) {
-        if (withZeros != null && haveSeenZeros.size() < MAX_SCRAPERS && !haveSeenZeros.contains(scraper)) {
+    /** What to show the scraper at an address. It may keep and change {@code present}. */
+    Map<K, Count> shown(Map<K, Count> present, String scraper, long now) {
+        if (withZeros != null
+                && readers.size() < MAX_READINGS
+                && Collections.frequency(readers, scraper) < SERVERS_AT_AN_ADDRESS) {
             return withZeros;
         }
-        Map<Exposition.Key, Count> before = taken != null ? taken : now - started < YOUNG ? Map.of() : present;
-        taken = present;
+        Map<K, Count> before = taken != null ? taken : now - started < YOUNG ? new HashMap<>() : present;
         withZeros = null;
-        haveSeenZeros.clear();
+        readers = new ArrayList<>();
         if (before.keySet().containsAll(present.keySet())) {
+            // In place, because a new map that outlived each scrape would fill the old generation, and so stop the
+            // sessions.
+            before.keySet().retainAll(present.keySet());
+            before.forEach((series, count) -> SeriesMeters.copy(requireNonNull(present.get(series)), count));
+            taken = before;
             return present;
         }
-        Map<Exposition.Key, Count> held = new HashMap<>(before);
         Count zero = new Count();
-        present.keySet().forEach(key -> held.putIfAbsent(key, zero));
-        withZeros = held;
-        return held;
+        present.keySet().forEach(series -> before.putIfAbsent(series, zero));
+        taken = present;
+        withZeros = before;
+        return before;
     }
 
-    /** A scraper has read some figures to their end. One that gave up before that, as it may in a flood, has not seen them. */
-    @SuppressWarnings("ReferenceEquality") // Only the very figures that are being held count.
-    void delivered(Map<Exposition.Key, Count> figures, String scraper) {
-        if (figures == withZeros) {
-            haveSeenZeros.add(scraper);
-        }
+    /**
+     * What to run once a scraper has read the figures that were last shown. One that gave up before their end, as it may
+     * in a flood, has not seen the zeros.
+     */
+    Runnable receipt(String scraper) {
+        List<String> ofTheseFigures = readers;
+        return () -> ofTheseFigures.add(scraper);
     }
 }

@@ -5,10 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.core.count.Count;
-import dev.pghush.core.count.Measure;
-import dev.pghush.core.count.Series;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -18,20 +15,27 @@ import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 
 class ZeroFirstTest {
-    private final ZeroFirst scrapes = new ZeroFirst(0);
+    private final ZeroFirst<String> scrapes = new ZeroFirst<>(0);
 
     @Test
     void aNewSeriesIsShownAtZeroBesideTheEarlierFiguresAndThenAsItIs() {
-        assertThat(shown("p", Map.of("a", 5L))).isEqualTo(Map.of("a", 0L));
-        assertThat(shown("p", Map.of("a", 6L))).isEqualTo(Map.of("a", 6L));
-        assertThat(shown("p", Map.of("a", 7L, "b", 9L))).isEqualTo(Map.of("a", 6L, "b", 0L));
-        assertThat(shown("p", Map.of("a", 8L, "b", 9L, "c", 1L))).isEqualTo(Map.of("a", 7L, "b", 9L, "c", 0L));
-        assertThat(shown("p", Map.of("a", 8L, "b", 9L, "c", 1L))).isEqualTo(Map.of("a", 8L, "b", 9L, "c", 1L));
+        assertThat(twice(Map.of("a", 5L))).isEqualTo(Map.of("a", 0L));
+        assertThat(twice(Map.of("a", 6L))).isEqualTo(Map.of("a", 6L));
+        assertThat(twice(Map.of("a", 7L, "b", 9L))).isEqualTo(Map.of("a", 6L, "b", 0L));
+        assertThat(twice(Map.of("a", 8L, "b", 9L, "c", 1L))).isEqualTo(Map.of("a", 7L, "b", 9L, "c", 0L));
+        assertThat(twice(Map.of("a", 8L, "b", 9L, "c", 1L))).isEqualTo(Map.of("a", 8L, "b", 9L, "c", 1L));
     }
 
     @Test
     void eachOfAPairOfScrapersSeesTheZero() {
-        assertThat(Stream.of("p", "q", "p", "q")
+        assertThat(Stream.of("p", "q", "p", "q", "p", "q")
+                        .map(scraper -> shown(scraper, Map.of("a", 5L)).get("a")))
+                .containsExactly(0L, 0L, 0L, 0L, 5L, 5L);
+    }
+
+    @Test
+    void eachOfAPairAtOneAddressSeesTheZero() {
+        assertThat(Stream.of("mesh", "mesh", "mesh", "mesh")
                         .map(scraper -> shown(scraper, Map.of("a", 5L)).get("a")))
                 .containsExactly(0L, 0L, 5L, 5L);
     }
@@ -70,19 +74,24 @@ class ZeroFirstTest {
         }
     }
 
-    private Map<String, Long> shown(String scraper, Map<String, Long> present) {
-        Map<Exposition.Key, Count> shown = scrapes.shown(figures(present), scraper, 1);
-        scrapes.delivered(shown, scraper);
-        return shown.entrySet().stream()
-                .collect(toMap(
-                        each -> each.getKey().route(), each -> each.getValue().bytes()));
+    /** What two scrapes from one address both show. */
+    private Map<String, Long> twice(Map<String, Long> present) {
+        Map<String, Long> first = shown("p", present);
+        assertThat(shown("p", present)).isEqualTo(first);
+        return first;
     }
 
-    private static Map<Exposition.Key, Count> figures(Map<String, Long> bytesByRoute) {
-        Map<Exposition.Key, Count> figures = new HashMap<>();
-        bytesByRoute.forEach((route, bytes) -> figures.computeIfAbsent(
-                        new Exposition.Key(route, new Series(Measure.DOWNSTREAM_SENT, List.of())), key -> new Count())
-                .add(0, bytes));
+    private Map<String, Long> shown(String scraper, Map<String, Long> present) {
+        Map<String, Count> shown = scrapes.shown(figures(present), scraper, 1);
+        scrapes.receipt(scraper).run();
+        return shown.entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, each -> each.getValue().bytes()));
+    }
+
+    private static Map<String, Count> figures(Map<String, Long> bytesBySeries) {
+        Map<String, Count> figures = new HashMap<>();
+        bytesBySeries.forEach((series, bytes) ->
+                figures.computeIfAbsent(series, key -> new Count()).add(0, bytes));
         return figures;
     }
 }
