@@ -3,15 +3,28 @@ package dev.pghush.server.report;
 import com.fasterxml.jackson.jr.ob.JSON;
 import com.fasterxml.jackson.jr.ob.JacksonJrExtension;
 import com.fasterxml.jackson.jr.ob.api.ExtensionContext;
+import com.fasterxml.jackson.jr.ob.api.ReaderWriterModifier;
+import com.fasterxml.jackson.jr.ob.impl.BeanPropertyIntrospector;
+import com.fasterxml.jackson.jr.ob.impl.JSONReader;
+import com.fasterxml.jackson.jr.ob.impl.JSONWriter;
+import com.fasterxml.jackson.jr.ob.impl.POJODefinition;
 import dev.pghush.rules.internal.text.Printable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
+import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Writes and reads the API's records. A component {@code siteId} is the member {@code site_id}. */
+/**
+ * Writes and reads the API's records. A component {@code siteId} is the member {@code site_id}.
+ *
+ * <p>jackson-jr reads and writes records, but neither renames members nor insists on them, so this class adds those two.
+ * jackson-databind does both, but with it {@code pghush top} took 1.6 s of CPU for 1.0 s, and a proxy in 128 MiB took 6 MB more.
+ */
 public final class Json {
     /** A record lacks a member, as it does when an older program wrote it. */
     public static final class Incomplete extends IOException {
@@ -25,10 +38,11 @@ public final class Json {
     private static final int PIECE = 4096;
 
     private static final JSON RECORDS = JSON.builder()
+            .enable(JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER)
             .register(new JacksonJrExtension() {
                 @Override
                 protected void register(ExtensionContext context) {
-                    context.insertProvider(new RecordCodec.Provider());
+                    context.insertModifier(new SnakeCase());
                 }
             })
             .build();
@@ -78,8 +92,57 @@ public final class Json {
         }
     }
 
-    /** Reads a record from a string or a stream. Members that it does not know are skipped. */
+    /**
+     * Reads a record from a string or a stream. Members that it does not know are skipped. A number or a boolean
+     * that is missing is 0 or false, so a later release can add those. Any other member must be there, unless the record's
+     * constructor fills it in.
+     */
     public static <T extends Record> T read(Class<T> type, Object source) throws IOException {
-        return RECORDS.beanFrom(type, source);
+        T value = RECORDS.beanFrom(type, source);
+        insistOn("the answer", value);
+        return value;
+    }
+
+    private static void insistOn(String member, @Nullable Object value) throws IOException {
+        if (value == null) {
+            throw new Incomplete(snakeCase(member));
+        } else if (value instanceof Map<?, ?> map) {
+            insistOn(member, map.values());
+        } else if (value instanceof Iterable<?> items) {
+            for (Object item : items) {
+                insistOn(member, item);
+            }
+        } else if (value instanceof Record) {
+            for (RecordComponent component : value.getClass().getRecordComponents()) {
+                try {
+                    insistOn(component.getName(), component.getAccessor().invoke(value));
+                } catch (ReflectiveOperationException e) {
+                    throw new IOException(e);
+                }
+            }
+        }
+    }
+
+    private static String snakeCase(String name) {
+        return name.replaceAll("[A-Z]", "_$0").toLowerCase(Locale.ROOT);
+    }
+
+    private static final class SnakeCase extends ReaderWriterModifier {
+        @Override
+        public POJODefinition pojoDefinitionForDeserialization(JSONReader reader, Class<?> type) {
+            return renamed(BeanPropertyIntrospector.instance().pojoDefinitionForDeserialization(reader, type));
+        }
+
+        @Override
+        public POJODefinition pojoDefinitionForSerialization(JSONWriter writer, Class<?> type) {
+            return renamed(BeanPropertyIntrospector.instance().pojoDefinitionForSerialization(writer, type));
+        }
+
+        private static POJODefinition renamed(POJODefinition record) {
+            return record.withProperties(record.getProperties().stream()
+                    .map(each -> new POJODefinition.Prop(
+                            snakeCase(each.name), each.name, null, null, each.getter, null, null))
+                    .toList());
+        }
     }
 }
