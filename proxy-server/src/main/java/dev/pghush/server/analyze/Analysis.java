@@ -1,8 +1,13 @@
 package dev.pghush.server.analyze;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.pghush.core.count.Count;
+import dev.pghush.core.count.Figures;
+import dev.pghush.core.protocol.ClientEncoding;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.report.Moment;
@@ -13,10 +18,12 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongConsumer;
@@ -40,7 +47,7 @@ public final class Analysis {
      *
      * @param route whose rules are tried
      * @param prefix the server's {@code log_line_prefix}, or null to find it
-     * @param otherEncoding reads the lines that are not UTF-8
+     * @param otherEncoding reads the lines that are not UTF-8; see {@link #encoding}
      */
     public Analysis(Settings settings, RouteSettings route, @Nullable String prefix, Charset otherEncoding) {
         costPerGb = settings.live().costPerGb();
@@ -48,6 +55,14 @@ public final class Analysis {
         this.otherEncoding = otherEncoding;
         rules = route.rules();
         dryRun = new DryRun(settings.startup(), route);
+    }
+
+    /** The encoding of a name, which may be PostgreSQL's or Java's. */
+    public static Optional<Charset> encoding(String given) {
+        String name = given.toUpperCase(Locale.ROOT).replace("WINDOWS-", "WIN");
+        // An unknown name also gives ISO 8859-1.
+        return Optional.of(ClientEncoding.named(name))
+                .filter(charset -> !charset.equals(ISO_8859_1) || name.matches("LATIN1|ISO.8859.1"));
     }
 
     /** Reads files, the oldest first whatever their names. {@code progress} hears the size of each piece. */
@@ -71,7 +86,7 @@ public final class Analysis {
     /** The sources of the notices. A log shows no other traffic, so the notices stand for all that the server sent. */
     public Offenders offenders() {
         long end = counts.timed() ? counts.lastTime : 0;
-        Duration span = Duration.ofNanos(counts.timed() ? end - counts.firstTime : 0);
+        Duration span = counts.span();
         List<Tally> tallies =
                 Tally.of(dryRun.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
                         .stream()
@@ -87,13 +102,50 @@ public final class Analysis {
 
     /** A sentence for each thing that can make the figures differ from the truth. */
     public List<String> warnings() {
-        return Stream.concat(counts.warnings(otherEncoding).stream(), dryRun.gaps.warnings(rules).stream())
+        return Stream.concat(counts.warnings(otherEncoding).stream(), dryRun.missing.warnings(rules).stream())
                 .toList();
     }
 
-    /** Whether the server's own sessions have logged nothing below a warning, as at the default level. */
-    public boolean onlyWarnings() {
-        return dryRun.gaps.onlyWarnings();
+    /** Sentences on how many notices there were, and what they weigh. */
+    public String overview() {
+        String when = counts.timed()
+                ? " in " + spoken(counts.span()) + " from "
+                        + Instant.EPOCH.plusNanos(counts.firstTime).truncatedTo(ChronoUnit.SECONDS)
+                : "";
+        String all = String.format(
+                Locale.ROOT,
+                "The log has %s%s.%nThey are %.1f%% of the log: %s of %s. On the wire they were %s, by an estimate.%n",
+                Figures.counted(notices().events(), "notice"),
+                when,
+                100.0 * notices().bytes() / logBytes(),
+                Figures.bytes(notices().bytes()),
+                Figures.bytes(logBytes()),
+                Figures.bytes(dryRun.onWire.bytes()));
+        Count remote = remoteNotices();
+        return remote.events() == 0
+                ? all
+                : all
+                        + "%s came from other servers, through dblink or postgres_fdw, and pad the log by %s.%n"
+                                .formatted(Figures.counted(remote.events(), "notice"), Figures.bytes(remote.bytes()));
+    }
+
+    /** How to make the server log its notices, if the log has nothing below a warning, as at the default level. */
+    public Optional<String> advice() {
+        if (!dryRun.missing.onlyWarnings() || remoteNotices().events() > 0) {
+            return Optional.empty();
+        }
+        String role = dryRun.someUser.isEmpty()
+                ? "your_role"
+                : '"' + Printable.of(dryRun.someUser).replace("\"", "\"\"") + '"';
+        return Optional.of(
+                """
+                There are no notices%s in %s of log. By default PostgreSQL logs only warnings and worse.
+                This logs the notices of one role, from its next session on:
+
+                  ALTER ROLE %s SET log_min_messages = notice;
+
+                Name the role that you suspect. A flood will then fill the log too, so RESET the setting when you have seen enough.
+                """.formatted(notices().events() == 0 ? "" : " but warnings", Figures.bytes(logBytes()), role));
     }
 
     /** The size of the log, unpacked. */
@@ -121,21 +173,11 @@ public final class Analysis {
         return dryRun.cuts;
     }
 
-    /** The time of the earliest entry, if the log has times. */
-    public Optional<Instant> start() {
-        return counts.timed() ? Optional.of(Instant.EPOCH.plusNanos(counts.firstTime)) : Optional.empty();
-    }
-
-    /** One of the users that the log names, if it names any. */
-    public Optional<String> someUser() {
-        return Optional.of(dryRun.someUser).filter(user -> !user.isEmpty());
-    }
-
     /** A remote notice has no function to be named by, and in a terse log no notice tells who raised it. */
     private Tally withPlace(Tally tally) {
         Site site = tally.site();
         boolean remote = LoggedSession.ofLink(tally.user(), tally.application());
-        if (!site.place().isEmpty() || !(remote || dryRun.gaps.noContext())) {
+        if (!site.place().isEmpty() || !(remote || dryRun.missing.noContext())) {
             return tally;
         }
         Site vague = new Site(
@@ -160,6 +202,13 @@ public final class Analysis {
                 tally.statement(),
                 tally.routes(),
                 tally.counts());
+    }
+
+    private static String spoken(Duration span) {
+        long seconds = span.toSeconds();
+        return seconds < 600
+                ? seconds + " s"
+                : seconds < 3 * 3600 ? seconds / 60 + " min" : Math.round(seconds / 3600.0) + " h";
     }
 
     private long firstTime(String name) throws IOException {

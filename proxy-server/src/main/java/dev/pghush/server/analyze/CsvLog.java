@@ -135,7 +135,7 @@ final class CsvLog {
         if (level == null) {
             return null;
         }
-        Head head = new Head(
+        EntryHeader head = new EntryHeader(
                 timestamps.nanos(row[TIME], 0),
                 row[USER],
                 row[DATABASE],

@@ -45,7 +45,7 @@ final class DryRun {
             @Nullable Mute mute) {}
 
     final Attribution attribution;
-    final Gaps gaps = new Gaps();
+    final MissingFields missing = new MissingFields();
 
     /** The notices' weight on the wire and in the log. That of the remote ones is part of the latter. */
     final Count onWire = new Count();
@@ -121,7 +121,7 @@ final class DryRun {
         if (entry.remote) {
             remoteInLog.add(1, entry.bytes);
         } else {
-            gaps.see(entry, severity);
+            missing.see(entry, severity);
         }
         inLogOf(sites.blamed(notice, session.view)).add(1, entry.bytes);
         session.view.end();

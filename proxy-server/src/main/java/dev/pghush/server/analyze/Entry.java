@@ -7,7 +7,7 @@ final class Entry {
     /** A larger entry is skipped. */
     static final int MAX_BYTES = 1 << 20;
 
-    final Head head;
+    final EntryHeader head;
     final Level level;
 
     /** The level as the server's language has it. */
@@ -24,7 +24,7 @@ final class Entry {
 
     private final @Nullable String[] parts = new String[Part.COUNT];
 
-    Entry(Head head, Level level, String levelWord) {
+    Entry(EntryHeader head, Level level, String levelWord) {
         this.head = head;
         this.level = level;
         this.levelWord = levelWord;

@@ -92,7 +92,7 @@ final class JsonLog {
         if (level == null) {
             return null;
         }
-        Head head = new Head(
+        EntryHeader head = new EntryHeader(
                 timestamps.nanos(text(Key.TIMESTAMP), 0),
                 text(Key.USER),
                 text(Key.DBNAME),

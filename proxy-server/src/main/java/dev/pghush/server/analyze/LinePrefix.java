@@ -47,9 +47,9 @@ final class LinePrefix {
         return matchFrom(0, 0);
     }
 
-    Head head(Timestamps timestamps) {
+    EntryHeader head(Timestamps timestamps) {
         char time = has('m') ? 'm' : 't';
-        return new Head(
+        return new EntryHeader(
                 has(time)
                         ? timestamps.nanos(line, behindSpaces(starts[time]))
                         : has('n') ? Timestamps.ofEpoch(value('n')) : Timestamps.NONE,

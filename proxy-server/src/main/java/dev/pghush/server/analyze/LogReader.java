@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class LogReader {
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
-    private final Lines lines;
+    private final LineSplitter lines;
     private final CsvLog csv;
     private final JsonLog json;
     private final StderrLog stderr;
@@ -22,7 +22,7 @@ final class LogReader {
     LogReader(@Nullable String prefix, Charset otherEncoding, ReadCounts counts, Consumer<Entry> reader) {
         this.counts = counts;
         this.reader = reader;
-        lines = new Lines(otherEncoding, counts, this::line);
+        lines = new LineSplitter(otherEncoding, counts, this::line);
         csv = new CsvLog(counts, entry -> entry(entry, ReadCounts.Format.CSVLOG));
         json = new JsonLog(counts, entry -> entry(entry, ReadCounts.Format.JSONLOG));
         stderr = new StderrLog(prefix, counts, entry -> entry(entry, ReadCounts.Format.STDERR));
@@ -33,8 +33,8 @@ final class LogReader {
      * previous one stopped, since a log can be rotated in the middle of an entry.
      */
     void read(String name, InputStream raw, BooleanSupplier wanted) throws IOException {
-        try (InputStream in = Wrapping.unwrap(raw)) {
-            if (Wrapping.peek(in).matches("\\d{4}-\\d\\d-|\\{\"[a-z]{6}")) {
+        try (InputStream in = Unpacking.unwrap(raw)) {
+            if (Unpacking.peek(in).matches("\\d{4}-\\d\\d-|\\{\"[a-z]{6}")) {
                 lines.finish();
                 csv.finish();
                 stderr.forgetUsers();

@@ -37,7 +37,7 @@ final class LoggedSession implements SessionView {
     private @Nullable Entry entry;
 
     LoggedSession(Entry first, String route) {
-        Head head = first.head;
+        EntryHeader head = first.head;
         int port = head.client().indexOf('(');
         String host = port < 0 ? head.client() : head.client().substring(0, port);
         InetAddress client = requireNonNullElse(NetUtil.createInetAddressFromIpAddressString(host), NetUtil.LOCALHOST4);

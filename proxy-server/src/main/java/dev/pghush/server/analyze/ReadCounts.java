@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
 import java.nio.charset.Charset;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -76,6 +77,10 @@ final class ReadCounts {
 
     boolean timed() {
         return lastTime != Timestamps.NONE;
+    }
+
+    Duration span() {
+        return Duration.ofNanos(timed() ? lastTime - firstTime : 0);
     }
 
     /** A sentence for each thing that can make the figures differ from the truth. */

@@ -17,7 +17,7 @@ final class StderrLog {
 
     // The latest prefix and what it said. The lines of a flood mostly have the same one.
     private String prefixText = "";
-    private Head head = Head.NONE;
+    private EntryHeader head = EntryHeader.NONE;
     private String sqlState = "";
     private String backendType = "";
     private boolean namesUsers;
@@ -148,7 +148,7 @@ final class StderrLog {
             return false;
         }
         prefixText = text;
-        head = prefix == null ? Head.NONE : prefix.head(timestamps);
+        head = prefix == null ? EntryHeader.NONE : prefix.head(timestamps);
         sqlState = prefix == null ? "" : prefix.value('e');
         backendType = prefix == null ? "" : prefix.value('b');
         return true;

@@ -2,7 +2,7 @@
  * Reads a server's log, and gives its notices to the same rules and attribution as a proxy's.
  *
  * <pre>
- * LogFiles ─▶ Lines ─▶ StderrLog, CsvLog or JsonLog ─Entry─▶ Replay ─LoggedNotice─▶ the rules and the attribution
+ * LogFiles ─▶ LineSplitter ─▶ StderrLog, CsvLog or JsonLog ─Entry─▶ DryRun ─LoggedNotice─▶ the rules and the attribution
  * </pre>
  */
 @NullMarked

@@ -1,10 +1,6 @@
 package dev.pghush.server.cli;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Figures;
-import dev.pghush.core.protocol.ClientEncoding;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.analyze.Analysis;
@@ -17,10 +13,8 @@ import dev.pghush.server.report.Offenders;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -71,7 +65,10 @@ final class AnalyzeCommand extends Subcommand {
         Settings settings = source(config).load();
         RouteSettings rules = route(settings.live(), route)
                 .orElseThrow(() -> wrongUsage("the file has several routes; name one with --route"));
-        Analysis analysis = new Analysis(settings, rules, prefix, charset());
+        Charset charset = Analysis.encoding(encoding)
+                .orElseThrow(() -> wrongUsage(
+                        "--encoding: expected one of PostgreSQL's encodings, such as LATIN2, WIN1251 or EUC_KR"));
+        Analysis analysis = new Analysis(settings, rules, prefix, charset);
         LogFiles logs = new LogFiles(files);
         try (Progress progress = new Progress(err(), logs.bytes())) {
             analysis.read(logs, progress);
@@ -89,23 +86,9 @@ final class AnalyzeCommand extends Subcommand {
         } else if (!report.offenders().isEmpty()) {
             printTable(analysis, report);
         }
-        if (analysis.onlyWarnings() && analysis.remoteNotices().events() == 0) {
-            (json || suggest ? err() : out())
-                    .print((report.offenders().isEmpty() ? "" : "\n")
-                            + noNotices(analysis, report.offenders().isEmpty() ? "" : " but warnings"));
-        }
+        String gap = report.offenders().isEmpty() ? "" : "\n";
+        analysis.advice().ifPresent(advice -> (json || suggest ? err() : out()).print(gap + advice));
         return 0;
-    }
-
-    /** It takes PostgreSQL's names, and Java's too. */
-    private Charset charset() {
-        String name = encoding.toUpperCase(Locale.ROOT).replace("WINDOWS-", "WIN");
-        Charset charset = ClientEncoding.named(name);
-        // That is also the answer for a name that is unknown.
-        if (charset.equals(ISO_8859_1) && !name.matches("LATIN1|ISO.8859.1")) {
-            throw wrongUsage("--encoding: expected one of PostgreSQL's encodings, such as LATIN2, WIN1251 or EUC_KR");
-        }
-        return charset;
     }
 
     private void printRules(Offenders report) throws ConfigException {
@@ -117,25 +100,7 @@ final class AnalyzeCommand extends Subcommand {
     }
 
     private void printTable(Analysis analysis, Offenders report) {
-        Count notices = analysis.notices();
-        out().printf(
-                        "The log has %s%s.%nThey are %s of the log: %s of %s. On the wire they were %s, by an estimate.%n",
-                        Figures.counted(notices.events(), "notice"),
-                        analysis.start()
-                                .map(start -> " in " + span(report.uptimeSeconds()) + " from "
-                                        + start.truncatedTo(ChronoUnit.SECONDS))
-                                .orElse(""),
-                        TopTable.percent(notices.bytes(), analysis.logBytes()),
-                        Figures.bytes(notices.bytes()),
-                        Figures.bytes(analysis.logBytes()),
-                        Figures.bytes(report.noticeBytes()));
-        Count remote = analysis.remoteNotices();
-        if (remote.events() > 0) {
-            out().printf(
-                            "%s came from other servers, through dblink or postgres_fdw, and pad the log by %s.%n",
-                            Figures.counted(remote.events(), "notice"), Figures.bytes(remote.bytes()));
-        }
-        out().println();
+        out().println(analysis.overview());
         out().println(TopTable.of(
                 report,
                 limit,
@@ -156,25 +121,5 @@ final class AnalyzeCommand extends Subcommand {
                 .forEach((name, cut) ->
                         table.row(Printable.of(name), String.valueOf(cut.events()), Figures.bytes(cut.bytes())));
         return analysis.cuts().isEmpty() ? "No rule or mute would have cut anything.\n" : table.toString();
-    }
-
-    private static String noNotices(Analysis analysis, String but) {
-        String role = analysis.someUser()
-                .map(user -> '"' + Printable.of(user).replace("\"", "\"\"") + '"')
-                .orElse("your_role");
-        return """
-                There are no notices%s in %s of log. By default PostgreSQL logs only warnings and worse.
-                This logs the notices of one role, from its next session on:
-
-                  ALTER ROLE %s SET log_min_messages = notice;
-
-                Name the role that you suspect. A flood will then fill the log too, so RESET the setting when you have seen enough.
-                """.formatted(but, Figures.bytes(analysis.logBytes()), role);
-    }
-
-    private static String span(long seconds) {
-        return seconds < 600
-                ? seconds + " s"
-                : seconds < 3 * 3600 ? seconds / 60 + " min" : Math.round(seconds / 3600.0) + " h";
     }
 }

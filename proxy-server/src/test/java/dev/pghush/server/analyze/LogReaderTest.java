@@ -45,7 +45,7 @@ class LogReaderTest {
             throws IOException {
         List<Entry> entries = read(null, prefix + "NOTICE:  a\n\tb\n" + prefix + "CONTEXT:  " + CONTEXT + "\n");
         assertThat(entries).hasSize(1);
-        Head head = entries.get(0).head;
+        EntryHeader head = entries.get(0).head;
         assertThat(Instant.EPOCH.plusNanos(head.time())).isEqualTo("2026-03-01T09:30:00Z");
         assertThat(List.of(head.session(), head.user(), head.database(), head.application()))
                 .containsExactly(session, user, database, application);

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class LoggedNoticeTest {
     private static final String CONTEXT = "PL/pgSQL function f() line 3 at RAISE";
 
-    private final Entry entry = new Entry(Head.NONE, Level.NOTICE, "NOTICE");
+    private final Entry entry = new Entry(EntryHeader.NONE, Level.NOTICE, "NOTICE");
     private final Random random = new Random(21);
 
     @Test

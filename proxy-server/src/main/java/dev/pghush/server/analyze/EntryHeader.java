@@ -8,7 +8,7 @@ package dev.pghush.server.analyze;
  * @param session the process ID or the session ID
  * @param transaction the virtual transaction ID
  */
-record Head(
+record EntryHeader(
         long time,
         String user,
         String database,
@@ -17,5 +17,5 @@ record Head(
         String session,
         String transaction) {
     /** The head of a line without a prefix. */
-    static final Head NONE = new Head(Timestamps.NONE, "", "", "", "", "", "");
+    static final EntryHeader NONE = new EntryHeader(Timestamps.NONE, "", "", "", "", "", "");
 }

@@ -11,7 +11,7 @@ import java.nio.charset.Charset;
 import java.util.function.ObjLongConsumer;
 
 /** Cuts bytes into lines, in one buffer of a fixed size. A line may begin in one stream and end in the next. */
-final class Lines {
+final class LineSplitter {
     private static final int READ_BYTES = 64 << 10;
 
     /** So much is kept of a line that is too long, which is enough to tell what kind of line it is. */
@@ -30,7 +30,7 @@ final class Lines {
      * @param otherEncoding reads the lines that are not UTF-8. Each database logs in its own, so a file can mix them.
      * @param reader gets each line without its end, and the bytes that it takes in the log
      */
-    Lines(Charset otherEncoding, ReadCounts counts, ObjLongConsumer<String> reader) {
+    LineSplitter(Charset otherEncoding, ReadCounts counts, ObjLongConsumer<String> reader) {
         this.otherEncoding = otherEncoding;
         this.counts = counts;
         this.reader = reader;

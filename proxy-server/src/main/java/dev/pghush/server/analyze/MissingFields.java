@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What a log's notices have never shown. A server logs only what it is told to, and the rest must not be taken for absent. */
-final class Gaps {
+final class MissingFields {
     /** The escape of {@code log_line_prefix} that gives what a key matches. */
     private static final Map<MatchKey, String> ESCAPES = new EnumMap<>(Map.of(
             MatchKey.USER,

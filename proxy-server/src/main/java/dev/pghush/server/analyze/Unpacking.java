@@ -17,7 +17,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
 
 /** Takes off what has been put around a log since the server wrote it: gzip, UTF-16 and a byte order mark. */
-final class Wrapping {
+final class Unpacking {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final String GZIP = "\u001f\u008b";
     private static final String UTF_8_MARK = "\u00ef\u00bb\u00bf";
@@ -30,7 +30,7 @@ final class Wrapping {
             "\u0004\"M\u0018", "lz4cat",
             "PK\u0003\u0004", "unzip -p");
 
-    private Wrapping() {}
+    private Unpacking() {}
 
     /** The log itself, in a stream that {@link #peek} can look into. */
     static InputStream unwrap(InputStream raw) throws IOException {
