@@ -117,8 +117,8 @@ class AnalyzeIT extends Rig {
                 .contains("607 notices came from other servers")
                 .containsPattern("links +607 ");
         assertThat(pghush("analyze", "--suggest", logs + ".log").out())
-                .contains("match { application = [\"dblink\"] }, level = warning", "processing row")
-                .doesNotContain("another thing");
+                .contains("match { application = [\"dblink\"] }, level = warning")
+                .doesNotContain("processing row", "another thing");
     }
 
     @Test

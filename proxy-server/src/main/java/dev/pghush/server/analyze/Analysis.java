@@ -4,16 +4,17 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.internal.Moment;
+import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.core.protocol.ClientEncoding;
-import dev.pghush.rules.Mode;
 import dev.pghush.rules.RuleSet;
+import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.Settings;
-import dev.pghush.server.report.Moment;
 import dev.pghush.server.report.Offenders;
-import dev.pghush.server.report.Site;
-import dev.pghush.server.report.Tally;
+import dev.pghush.server.report.Report;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.time.Duration;
@@ -21,7 +22,6 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -84,15 +84,17 @@ public final class Analysis {
     }
 
     /** The sources of the notices. A log shows no other traffic, so the notices stand for all that the server sent. */
-    public Offenders offenders() {
+    public Report report() {
         long end = counts.timed() ? counts.lastTime : 0;
-        Duration span = counts.span();
-        List<Tally> tallies =
-                Tally.of(dryRun.attribution.offenders(end), new Moment(end, Instant.EPOCH.plusNanos(end)), span)
-                        .stream()
-                        .map(this::withPlace)
-                        .toList();
-        return Offenders.of(tallies, Mode.OBSERVE, span, dryRun.onWire.bytes(), dryRun.onWire.bytes(), costPerGb);
+        Ranking<SiteRow> ranking = dryRun.tallies.ranking(new Moment(end, Instant.EPOCH.plusNanos(end)), counts.span());
+        List<SiteRow> rows = ranking.rows().stream().map(this::withPlace).toList();
+        return Report.ofLog(
+                new Ranking<>(rows, ranking.unlistedBytes()), counts.span(), dryRun.onWire.bytes(), costPerGb);
+    }
+
+    /** The report in the shape of {@code /api/offenders}. */
+    public Offenders offenders() {
+        return Offenders.of(report());
     }
 
     /** Whether there was something to read, and none of it was an entry of PostgreSQL's. */
@@ -163,9 +165,9 @@ public final class Analysis {
         return dryRun.remoteInLog;
     }
 
-    /** The bytes that one site's notices take in the log, by its {@code site_id}. */
-    public long logBytes(String siteId) {
-        return dryRun.logBytes(HexFormat.fromHexDigitsToLong(siteId));
+    /** The bytes that one site's notices take in the log. */
+    public long logBytes(Site site) {
+        return dryRun.logBytes(site.hash());
     }
 
     /** What each rule and mute would have cut, by its name. A rule that only trims cuts bytes and no notices. */
@@ -174,34 +176,14 @@ public final class Analysis {
     }
 
     /** A remote notice has no function to be named by, and in a terse log no notice tells who raised it. */
-    private Tally withPlace(Tally tally) {
-        Site site = tally.site();
-        boolean remote = LoggedSession.ofLink(tally.user(), tally.application());
-        if (!site.place().isEmpty() || !(remote || dryRun.missing.noContext())) {
-            return tally;
+    private SiteRow withPlace(SiteRow row) {
+        Site site = row.site();
+        if (!site.place().isEmpty()) {
+            return row;
+        } else if (LoggedSession.ofLink(row.user(), row.application())) {
+            return row.with(site.named("(remote)", site.source()));
         }
-        Site vague = new Site(
-                site.id(),
-                remote ? "(remote)" : "",
-                "",
-                "",
-                0,
-                site.severity(),
-                remote ? site.source() : "unknown",
-                site.sqlstate(),
-                "",
-                site.template(),
-                false,
-                site.flooded());
-        return new Tally(
-                vague,
-                tally.user(),
-                tally.database(),
-                tally.application(),
-                "",
-                tally.statement(),
-                tally.routes(),
-                tally.counts());
+        return dryRun.missing.noContext() ? row.with(site.named("", "unknown")) : row;
     }
 
     private static String spoken(Duration span) {

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Trim;
@@ -11,13 +12,15 @@ import dev.pghush.core.policy.Verdict;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.RuleSet;
-import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.internal.engine.Engine;
 import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
 import io.netty.util.collection.LongObjectHashMap;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +47,7 @@ final class DryRun {
             SessionPolicy policy,
             @Nullable Mute mute) {}
 
-    final Attribution attribution;
+    final SiteTallies tallies;
     final MissingFields missing = new MissingFields();
 
     /** The notices' weight on the wire and in the log. That of the remote ones is part of the latter. */
@@ -76,12 +79,12 @@ final class DryRun {
         RuleSet rules = route.rules();
         Books books = new Books();
         routeName = route.name();
-        attribution = new Attribution(settings.skipFunctions(), books, settings.labelSets());
+        tallies = new SiteTallies(settings.skipFunctions(), settings.labelSets(), 1);
         engine = new Engines(settings.keys(), settings.skipFunctions())
                 .start(
                         new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
                         books,
-                        List.of(attribution));
+                        List.of(tallies.watcher(books)));
         inspected = settings.noticeInspect();
         sites = new Sites(settings.skipFunctions());
     }
@@ -155,8 +158,8 @@ final class DryRun {
         Count count = inLogBySite.get(site);
         if (count == null) {
             if (inLogBySite.size() >= MAX_SITES) {
-                Set<Long> heavy = attribution.offenders(time).stream()
-                        .map(offender -> offender.origin().site())
+                Set<Long> heavy = tallies.ranking(new Moment(time, Instant.EPOCH), Duration.ZERO).rows().stream()
+                        .map(row -> row.site().hash())
                         .collect(Collectors.toSet());
                 List.copyOf(inLogBySite.keySet()).stream()
                         .filter(known -> !heavy.contains(known))

@@ -114,7 +114,7 @@ final class ReadCounts {
                             .collect(joining(" and "))));
         }
         if (entries > 0 && !timed()) {
-            warnings.add("The log has no times, so rates and projections take it to be one minute long.");
+            warnings.add("The log has no times, so rate limits see it as one instant, and nothing is projected.");
         }
         return warnings;
     }

@@ -9,7 +9,7 @@ import dev.pghush.server.config.ConfigEdit;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.report.Json;
-import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Report;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -77,21 +77,21 @@ final class AnalyzeCommand extends Subcommand {
         if (analysis.unreadable()) {
             throw new IOException("found no entry of a PostgreSQL log");
         }
-        Offenders report = analysis.offenders();
+        Report report = analysis.report();
 
         if (json) {
-            out().println(Json.text(report));
+            out().println(Json.text(analysis.offenders()));
         } else if (suggest) {
             printRules(report);
-        } else if (!report.offenders().isEmpty()) {
+        } else if (!report.sites().isEmpty()) {
             printTable(analysis, report);
         }
-        String gap = report.offenders().isEmpty() ? "" : "\n";
+        String gap = report.sites().isEmpty() ? "" : "\n";
         analysis.advice().ifPresent(advice -> (json || suggest ? err() : out()).print(gap + advice));
         return 0;
     }
 
-    private void printRules(Offenders report) throws ConfigException {
+    private void printRules(Report report) throws ConfigException {
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
         if (SuggestedRules.add(report, limit, file, err()).isEmpty()) {
             err().println("The log has no new flood, so no rule was added.");
@@ -99,20 +99,16 @@ final class AnalyzeCommand extends Subcommand {
         out().print(file.text());
     }
 
-    private void printTable(Analysis analysis, Offenders report) {
+    private void printTable(Analysis analysis, Report report) {
         out().println(analysis.overview());
-        out().println(TopTable.of(
-                report,
-                limit,
-                "IN LOG",
-                site -> Figures.bytes(analysis.logBytes(site.largest().siteId()))));
+        out().println(TopTable.of(report, limit, "IN LOG", site -> Figures.bytes(analysis.logBytes(site.site()))));
         if (config != null) {
             out().println(cuts(analysis));
         }
         out().printf(
-                        "BYTES are estimated for the wire. WOULD CUT is by %s.%n* Projected from the log's span of time, a minute at least, at %s a GB.%n",
+                        "BYTES are estimated for the wire. WOULD CUT is by %s.%n%s%n",
                         config == null ? "the default rules" : "the rules of " + Printable.of(config.toString()),
-                        report.costPerGb());
+                        TopTable.footnotes(report));
     }
 
     private static String cuts(Analysis analysis) {

@@ -3,7 +3,7 @@ package dev.pghush.server.cli;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.ConfigEdit;
-import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Report;
 import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ final class SuggestCommand extends AdminCommand {
         if (write && config == null) {
             throw wrongUsage("--write needs --config, the file to add the rules to");
         }
-        Offenders report = Offenders.of(fleet(Snapshot.Part.OFFENDERS), "", Offenders.ALL);
+        Report report = Report.of(fleet(Snapshot.Part.OFFENDERS));
         err().print(leftOut(report.missing()));
         // The file is read only now, since it may have been edited while the proxies were asked.
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);

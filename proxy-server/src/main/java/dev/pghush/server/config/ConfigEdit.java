@@ -8,13 +8,13 @@ import com.typesafe.config.ConfigParseOptions;
 import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigSyntax;
 import dev.pghush.rules.Example;
-import dev.pghush.rules.Explanation;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.Rule;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.config.DefaultRules;
 import dev.pghush.rules.internal.config.Repair;
+import dev.pghush.rules.internal.engine.Explainer;
 import dev.pghush.rules.limit.Action;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -23,6 +23,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -80,9 +81,18 @@ public final class ConfigEdit {
     }
 
     /** The rule of the file that has settled such a notice on purpose: one that passes it, or an earlier suggestion. */
+    public Optional<String> settledBy(Example notice, long site) throws ConfigException {
+        return settledBy(notice, OptionalLong.of(site));
+    }
+
+    /** The same for a notice whose site is not known. */
     public Optional<String> settledBy(Example notice) throws ConfigException {
+        return settledBy(notice, OptionalLong.empty());
+    }
+
+    private Optional<String> settledBy(Example notice, OptionalLong site) throws ConfigException {
         RuleSet set = meaning(text).live().rules(notice.identity().route());
-        String decider = Explanation.of(set, notice, 1).rule();
+        String decider = Explainer.explain(set, notice, site, 1).rule();
         return set.rules().stream()
                 .filter(rule -> rule.name().equals(decider))
                 .filter(rule ->

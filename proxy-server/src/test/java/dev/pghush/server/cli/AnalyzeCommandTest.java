@@ -19,18 +19,19 @@ class AnalyzeCommandTest {
     Path folder;
 
     @Test
-    void aSuggestedRuleHasNoSqlstateThatTheLogLacks() throws IOException {
+    void aServersNoticeGetsNoRuleSinceTheLogLacksItsPlace() throws IOException {
         String entry = PREFIX + "NOTICE:  relation \"t\" already exists, skipping\n" + PREFIX
                 + "CONTEXT:  PL/pgSQL function ddl() line 1 at SQL statement\n";
         assertThat(analyze(entry.repeat(300), "--suggest"))
-                .contains("hush-ddl", "source = server, function")
-                .doesNotContain("sqlstate", "terse");
+                .contains("ddl:1 floods, but gets no rule")
+                .doesNotContain("hush-", "terse");
     }
 
     @Test
-    void aTerseLogIsCalledThatAndItsRuleNamesNoSource() throws IOException {
+    void aTerseLogIsCalledThatAndGetsNoRule() throws IOException {
         assertThat(analyze((PREFIX + "NOTICE:  processing a row\n").repeat(300), "--suggest"))
-                .contains("terse", "match { severity = notice, message");
+                .contains("terse", "gets no rule")
+                .doesNotContain("hush-");
     }
 
     @Test
