@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -104,6 +105,31 @@ class ProcessIT extends Rig {
         await().until(() -> proxy.admin().metric("pghush_config_reloads_total", "failure") == 1);
         assertThat(notices(open.query("select flood(5)"))).isEmpty();
         assertThat(proxy.admin().metric("pghush_notices_received_total")).isEqualTo(15);
+    }
+
+    @Test
+    void runGoesOnAfterTheUserSignals() throws Exception {
+        ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), ""));
+        Wire open = login(proxy.port());
+        for (String signal : List.of("USR2", "USR1")) {
+            proxy.process().signal(signal);
+            proxy.process().awaitOutput("SIG" + signal + " is ignored");
+        }
+        assertThat(value(open.query("select 1"))).isEqualTo("1");
+        // The JVM must have been given another signal for its own use.
+        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/environ"), ISO_8859_1))
+                .contains("_JAVA_SR_SIGNUM=26");
+    }
+
+    @Test
+    void execPassesOnSigusr2AndNotTheVariableThatMovesIt() throws Exception {
+        String script =
+                "trap 'exit 42' USR2; echo \"variables: $(env | grep -c SR_SIGNUM).\"; while :; do sleep 0.1; done";
+        Child exec = own(
+                new Child(LAUNCHER, "exec", "--upstream", "127.0.0.1:" + POSTGRES.port(), "--", "sh", "-c", script));
+        assertThat(exec.awaitOutput("variables: (\\d+)\\.").group(1)).isEqualTo("0");
+        exec.signal("USR2");
+        assertThat(exec.exitStatus()).isEqualTo(42);
     }
 
     @Test

@@ -15,19 +15,21 @@ import org.slf4j.LoggerFactory;
 final class ChildCommand {
     private static final Logger LOG = LoggerFactory.getLogger(ChildCommand.class);
 
-    /** The JVM keeps QUIT and USR2 for itself. */
-    private static final List<String> SIGNALS = List.of("TERM", "INT", "HUP", "USR1");
+    /** The JVM keeps QUIT for itself. */
+    private static final List<String> SIGNALS = List.of("TERM", "INT", "HUP", "USR1", "USR2");
 
-    /** Set by the launcher if it had to change LC_ALL: the caller's value, which may be empty. */
-    private static final String CALLERS_LOCALE = "PGHUSH_CALLERS_LC_ALL";
+    /** The launcher may change these for the JVM. It then keeps the caller's value, perhaps empty, under a prefix. */
+    private static final List<String> LAUNCHERS_VARIABLES = List.of("LC_ALL", "_JAVA_SR_SIGNUM");
 
     private final ProcessBuilder builder;
 
     ChildCommand(List<String> words) {
         builder = new ProcessBuilder(words).inheritIO();
-        String locale = environment().remove(CALLERS_LOCALE);
-        if (locale != null) {
-            environment().compute("LC_ALL", (name, ours) -> locale.isEmpty() ? null : locale);
+        for (String variable : LAUNCHERS_VARIABLES) {
+            String callers = environment().remove("PGHUSH_CALLERS_" + variable);
+            if (callers != null) {
+                environment().compute(variable, (name, ours) -> callers.isEmpty() ? null : callers);
+            }
         }
     }
 

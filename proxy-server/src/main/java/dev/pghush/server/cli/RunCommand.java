@@ -11,11 +11,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "run", description = "Run the proxy. It needs no file.", sortOptions = false)
 final class RunCommand extends Subcommand {
+    private static final Logger LOG = LoggerFactory.getLogger(RunCommand.class);
+
     @Option(
             names = "--config",
             paramLabel = "FILE",
@@ -60,6 +64,10 @@ final class RunCommand extends Subcommand {
             });
         }
         Signals.on("HUP", () -> started.join().reload());
+        for (String name : List.of("USR1", "USR2")) {
+            // Other servers reopen their logs or upgrade on these, and a script written for them must cost no session.
+            Signals.on(name, () -> LOG.info("SIG{} is ignored. SIGHUP reloads, and SIGTERM shuts down.", name));
+        }
         try (Pghush pghush = new Pghush(source(config))) {
             started.complete(pghush);
             stop.acquire();
