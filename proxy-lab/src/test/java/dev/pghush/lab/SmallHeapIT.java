@@ -10,11 +10,15 @@ import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.FakeServer;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
+import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.InForce;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -63,6 +67,37 @@ class SmallHeapIT extends Rig {
         proxy.configure(settings("attribution.skip-functions = [" + "f,".repeat(300_000) + "]"));
         proxy.process().awaitOutput("the old rules stay in force: .* reading it would take about");
         assertThat(raise(login(proxy.port()), Stream.of("dropped"))).isEmpty();
+    }
+
+    @Test
+    void renamedRoutesWithSessionsCountAgainstTheMemoryAndAReloadThatDoesNotFitIsRefused() throws Exception {
+        String rules = rules(200, i -> "name = r" + i + ", match.message = \"job " + i + " \", action = drop");
+        ProxyProcess proxy = start(rules + routes("a", 25), ProxyProcess.SMALL_POD);
+        long limit = proxy.admin().metric("pghush_sessions_limit");
+        List<Wire> sessions = new ArrayList<>();
+        for (int renaming = 1; renaming <= 8; renaming++) {
+            for (InForce.Route route : inForce(proxy).routes()) {
+                if (route.sessions() == 0) {
+                    Wire session = login(Integer.parseInt(route.listen().replaceAll(".*:", "")));
+                    assertThat(raise(session, Stream.of("job 7 ran"))).isEmpty();
+                    sessions.add(session);
+                }
+            }
+            reload(proxy, rules + routes("name" + renaming, 25));
+        }
+        assertThat(inForce(proxy).reloadProblems()).singleElement().asString().contains("50 removed routes");
+        assertThat(proxy.admin().metric("pghush_sessions_limit")).isLessThan(limit / 2);
+
+        // A file that removes nothing more is taken.
+        reload(proxy, rules + routes("name1", 25));
+        assertThat(inForce(proxy).reloadProblems()).isEmpty();
+        for (Wire session : sessions) {
+            assertThat(raise(session, Stream.of("job 7 ran", "alive"))).containsExactly("alive");
+            session.close();
+        }
+        await().until(() -> proxy.admin().metric("pghush_sessions_limit") == limit);
+        reload(proxy, rules + routes("last", 25));
+        assertThat(inForce(proxy).reloadProblems()).isEmpty();
     }
 
     @Test
@@ -130,6 +165,27 @@ class SmallHeapIT extends Rig {
             }
         }));
         return own(new ProxyProcess(ProxyProcess.launcher(Machine.checkout()), server.port(), settings(rules), heap));
+    }
+
+    private static void reload(ProxyProcess proxy, String rules) throws IOException {
+        long before = proxy.admin().metric("pghush_config_reloads_total");
+        proxy.configure(settings(rules));
+        await().pollInterval(Duration.ofMillis(300))
+                .until(() -> proxy.admin().metric("pghush_config_reloads_total") > before);
+    }
+
+    private static InForce inForce(ProxyProcess proxy) throws IOException {
+        return proxy.admin()
+                .get("/api/overview", Fleet.Overview.class)
+                .replicas()
+                .get(0)
+                .inForce();
+    }
+
+    private static String routes(String prefix, int count) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> "{ name = " + prefix + "-" + i + " }")
+                .collect(joining(", ", "routes = [", "]\n"));
     }
 
     /** Asks for a route, and reads no more than the start of the answer. */

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class Reloader {
     /** Puts settings in force, all of them or none. */
     interface Applier {
-        void apply(LiveSettings settings, Secrets secrets) throws IOException;
+        void apply(LiveSettings settings, Secrets secrets) throws IOException, ConfigException;
     }
 
     /**
@@ -75,7 +75,7 @@ final class Reloader {
     }
 
     /** Puts the first settings in force. From now on {@code outcome} hears whether each reload worked. */
-    synchronized void start(Applier with, Consumer<Boolean> outcome) throws IOException {
+    synchronized void start(Applier with, Consumer<Boolean> outcome) throws IOException, ConfigException {
         applier = with;
         onOutcome = outcome;
         applier.apply(state.settings, state.secrets);

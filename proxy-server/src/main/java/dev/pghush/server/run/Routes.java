@@ -13,6 +13,7 @@ import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.rules.Watcher;
+import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.server.admin.AdminClient;
 import dev.pghush.server.admin.AdminServer;
@@ -46,6 +47,7 @@ final class Routes {
     private volatile List<ServedRoute> all = List.of();
 
     private volatile Traffic ofEndedRoutes = Traffic.NONE;
+    private long removedBytes;
 
     /** {@code watchers} gives those of a route with these books. */
     Routes(ProxyRuntime runtime, Metrics metrics, Engines engines, Function<Books, List<Watcher>> watchers) {
@@ -76,8 +78,10 @@ final class Routes {
      * Puts settings in force.
      *
      * @throws IOException with a sentence, if an address cannot be had; nothing has changed then
+     * @throws ConfigException if there is no memory to keep the removed routes beside the new ones
      */
-    synchronized void apply(LiveSettings settings, Secrets secrets) throws IOException {
+    synchronized void apply(LiveSettings settings, Secrets secrets) throws IOException, ConfigException {
+        checkMemory(settings);
         List<ServedRoute> next = new ArrayList<>();
         List<ServedRoute> moved = new ArrayList<>();
         List<Route.Settings> prepared = new ArrayList<>();
@@ -120,6 +124,7 @@ final class Routes {
                     Figures.counted(runtime.sessions(route.name), "session"));
             route.remove();
         });
+        weighRemoved();
         tidy();
     }
 
@@ -143,6 +148,37 @@ final class Routes {
             ofEndedRoutes = ofEndedRoutes.plus(Traffic.of(route.books.totals()));
             route.release();
         }
+        if (!ended.isEmpty()) {
+            weighRemoved();
+        }
+        runtime.chargeRemovedRoutes(removedBytes);
+    }
+
+    /** A removed route lives on with its rules for as long as it has a session, so renamings could fill the heap. */
+    private void checkMemory(LiveSettings settings) throws ConfigException {
+        List<ServedRoute> kept = all.stream()
+                .filter(route -> settings.route(route.name).isEmpty() && runtime.sessions(route.name) > 0)
+                .toList();
+        long needed = weight(kept);
+        long room = runtime.roomForRemovedRoutes();
+        // A reload that removes nothing more is always taken, so that rules can change and certificates be renewed.
+        if (needed > room && needed > removedBytes) {
+            throw new ConfigException(
+                    List.of(
+                            Figures.counted(kept.size(), "removed route") + " with open sessions would keep "
+                                    + Figures.bytes(needed) + " of the heap, and this process has "
+                                    + Figures.bytes(room)
+                                    + " for that; reload when those sessions have ended, keep the routes' names, or give the process more memory"));
+        }
+    }
+
+    private void weighRemoved() {
+        removedBytes =
+                weight(all.stream().filter(route -> route.settings().isEmpty()).toList());
+    }
+
+    private long weight(List<ServedRoute> routes) {
+        return RouteWeight.of(routes.stream().map(route -> route.engine.rules()).toList(), runtime.loops());
     }
 
     private void limit(LiveSettings settings) {

@@ -30,12 +30,15 @@ final class Admission {
 
     private final Map<ClientConnection, Weight> handshakes = new LinkedHashMap<>();
     private Weight ofHandshakes = Weight.NONE;
+    private final Weight memory;
     private Weight leftBySessions;
+    private long ofOldRoutes;
     private int sessions;
     private boolean refusing;
     private volatile boolean draining;
 
     Admission(int connections, long descriptors, Weight memory) {
+        this.memory = memory;
         leftBySessions = memory;
         limitTo(connections, descriptors);
     }
@@ -44,6 +47,17 @@ final class Admission {
     synchronized void limitTo(int connections, long sockets) {
         descriptors = sockets;
         limit = (int) Math.max(1, Math.min(connections, (sockets - RESERVE) / 2));
+    }
+
+    /** Sets how much of the heap is taken by routes that live on only for their sessions. */
+    synchronized void chargeOldRoutes(long bytes) {
+        leftBySessions = leftBySessions.minus(new Weight(bytes - ofOldRoutes, 0));
+        ofOldRoutes = bytes;
+    }
+
+    /** How much they may take. A quarter is always left for sessions. */
+    synchronized long roomForOldRoutes() {
+        return Math.min(memory.heap() * 3 / 4, ofOldRoutes + Math.max(0, leftBySessions.heap()));
     }
 
     /** How many sessions there may be, if the further ones weigh so much each. */

@@ -29,6 +29,9 @@ import java.util.stream.Stream;
  * What a process has once, however many routes it serves: the event loops, the memory budget and admission.
  */
 public class ProxyRuntime implements AutoCloseable {
+    /** What a version of a route takes for each loop, as measured. */
+    private static final long VERSION_BYTES = 2560;
+
     private final EventLoopGroup group;
     private final Map<IoLoop, Workspace> loops = new LinkedHashMap<>();
     private final Admission admission;
@@ -78,6 +81,24 @@ public class ProxyRuntime implements AutoCloseable {
     /** Lets go of removed routes whose sessions have ended. It is to be called now and then, and not on a loop. */
     public void tidy() {
         table.tidy();
+    }
+
+    /**
+     * Takes from the sessions' memory what is kept only for their sake: older versions of routes, and so many bytes
+     * that the caller keeps for removed ones.
+     */
+    public void chargeRemovedRoutes(long bytes) {
+        admission.chargeOldRoutes(bytes + bytesOfOlderVersions());
+    }
+
+    /** How many bytes removed routes may keep, beside the sessions that are open. */
+    public long roomForRemovedRoutes() {
+        return Math.max(0, admission.roomForOldRoutes() - bytesOfOlderVersions());
+    }
+
+    /** How many event loops there are. */
+    public int loops() {
+        return loops.size();
     }
 
     /** Where a route that is in force listens, with the port that was chosen if its settings left that open. */
@@ -194,6 +215,12 @@ public class ProxyRuntime implements AutoCloseable {
                 .submit(() -> route.join(loop, workspace, labelSets, inspectBytes))
                 .syncUninterruptibly());
         return route;
+    }
+
+    private long bytesOfOlderVersions() {
+        return VERSION_BYTES
+                * loops.size()
+                * (table.routes().size() - table.all().size());
     }
 
     private Stream<Route> versions(String route) {
