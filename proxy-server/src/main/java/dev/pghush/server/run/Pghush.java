@@ -3,19 +3,19 @@ package dev.pghush.server.run;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.transport.Address;
-import dev.pghush.core.transport.ProxyRuntime;
 import dev.pghush.core.transport.Transport;
 import dev.pghush.rules.Watcher;
-import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.engine.Engines;
+import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.admin.Access;
 import dev.pghush.server.admin.AdminServer;
@@ -23,11 +23,8 @@ import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.StartupSettings;
-import dev.pghush.server.report.Fleet;
-import dev.pghush.server.report.Moment;
 import dev.pghush.server.report.Offenders;
-import dev.pghush.server.report.Snapshot;
-import dev.pghush.server.report.SnapshotRequest;
+import dev.pghush.server.report.Report;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
@@ -75,16 +72,18 @@ public final class Pghush implements AutoCloseable {
         runtime = new ProxyRuntime(
                 transport, loops, budget, startup.noticeInspect(), startup.labelSets(), startup.reusePort());
         Tail tail = new Tail(startup.skipFunctions());
-        Attribution attribution = new Attribution(startup.skipFunctions(), new Books(), startup.labelSets(), loops);
+        SiteTallies sites = new SiteTallies(startup.skipFunctions(), startup.labelSets(), loops);
         Metrics metrics = loading.join();
         metrics.gauge("pghush.buffered.bytes", "Bytes that are kept for sessions", budget::used);
         metrics.gauge("pghush.buffered.limit.bytes", "How many bytes may be kept for sessions", budget::limit);
         metrics.gauge("pghush.sessions.limit", "How many sessions there may be", runtime::sessionLimit);
+        metrics.counter(
+                "pghush.log.lines.dropped", "Lines that the log's reader was too slow for", Logging::droppedLines);
         routes = new Routes(runtime, metrics, new Engines(startup.keys(), startup.skipFunctions()), books -> {
-            List<Watcher> usual = startup.attribution() ? List.of(attribution.forRoute(books), tail) : List.of(tail);
+            List<Watcher> usual = startup.attribution() ? List.of(sites.watcher(books), tail) : List.of(tail);
             return Stream.concat(usual.stream(), Stream.of(more)).toList();
         });
-        reporter = new Reporter(reloader, runtime, routes, attribution);
+        reporter = new Reporter(reloader, runtime, routes, sites);
         String cure =
                 reloader.state().settings().routed() ? "that route's listen.address" : "--listen or listen.address";
         try {
@@ -125,11 +124,12 @@ public final class Pghush implements AutoCloseable {
 
     /** All offenders of this process. */
     public Offenders offenders() {
-        return Offenders.of(
-                Fleet.of(reporter.snapshot(SnapshotRequest.of(Snapshot.Part.OFFENDERS), Runnable::run)
-                        .join()),
-                "",
-                Offenders.ALL);
+        return Offenders.of(report());
+    }
+
+    /** All sites of this process. */
+    public Report report() {
+        return reporter.report();
     }
 
     /** Reads the files again. */

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 /**
  * What a process has once, however many routes it serves: the event loops, the memory budget and admission.
  */
-public class ProxyRuntime implements AutoCloseable {
+public final class ProxyRuntime implements AutoCloseable {
     /** What a version of a route takes for each loop, as measured. */
     private static final long VERSION_BYTES = 2560;
 
