@@ -151,6 +151,26 @@
 
   <profiles>
     <profile>
+      <id>quick</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <!-- These tests end before the JVM's best compiler has paid for itself. Leaks are found, without their traces. -->
+              <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dio.netty.leakDetection.targetRecords=0</argLine>
+              <forkCount>2</forkCount>
+              <excludes>
+                <!-- One waits for TCP's timers, and the other fills heaps. -->
+                <exclude>DeadPeerWatchTest</exclude>
+                <exclude>HeapTest</exclude>
+              </excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
       <!-- For .ci/signatures, which puts the released jars in place. -->
       <id>signatures</id>
       <build>
