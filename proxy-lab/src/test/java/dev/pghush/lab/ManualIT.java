@@ -18,9 +18,11 @@ import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The manual against the program. */
+@Tag("any-server")
 class ManualIT extends Rig {
     private static final Path DOCS = Machine.checkout().resolve("docs");
 
