@@ -36,8 +36,9 @@ final class Entry {
         return text == null ? "" : text;
     }
 
+    /** Only a damaged log has a zero within a text. No notice can, and templates use it as a mark of their own. */
     void set(Part part, String text) {
-        parts[part.ordinal()] = text;
+        parts[part.ordinal()] = text.replace('\0', '\ufffd');
     }
 
     /** Takes the kind of process, as csvlog and jsonlog give it. */

@@ -152,6 +152,13 @@ class LogReaderTest {
     }
 
     @Test
+    void theZerosAtTheStartOfATruncatedLogAreNotTakenForAnEncoding() throws IOException {
+        assertThat(read(null, "\0".repeat(4096) + CSV.formatted("whole")))
+                .extracting(entry -> entry.get(Part.MESSAGE))
+                .containsExactly("whole");
+    }
+
+    @Test
     void aProcessWithoutAUserIsInTheBackgroundOnlyWhereOthersHaveOne() throws IOException {
         assertThat(read(null, "%1$sNOTICE:  a\n%1$setl@shop NOTICE:  b\n%1$sWARNING:  c\n".formatted(PREFIX)))
                 .extracting(entry -> entry.background)

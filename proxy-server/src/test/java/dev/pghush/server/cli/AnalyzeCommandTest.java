@@ -50,6 +50,13 @@ class AnalyzeCommandTest {
                 .doesNotContain("%u");
     }
 
+    @Test
+    void aZeroByteInAMessageCostsNeitherTheNoticeNorItsFunction() throws IOException {
+        assertThat(analyze(
+                        PREFIX + "NOTICE:  hello\0\n" + PREFIX + "CONTEXT:  PL/pgSQL function f() line 3 at RAISE\n"))
+                .contains("1 notice", "f:3");
+    }
+
     private String analyze(String log, String... options) throws IOException {
         StringWriter printed = new StringWriter();
         String[] command = Stream.concat(

@@ -1,6 +1,7 @@
 package dev.pghush.server.config;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,6 +46,7 @@ class ConfigTest {
                 ("\ufeff" + CLEAN).getBytes(UTF_8),
                 ("\ufeff" + CLEAN).getBytes(UTF_16LE),
                 CLEAN.getBytes(UTF_16),
+                CLEAN.getBytes(UTF_16BE),
                 CLEAN.getBytes(UTF_16LE));
         Stream<String> spellings = Stream.of(
                 json,
