@@ -1,5 +1,7 @@
 package dev.pghush.server.report;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.jr.ob.JSON;
 import com.fasterxml.jackson.jr.ob.JacksonJrExtension;
 import com.fasterxml.jackson.jr.ob.api.ExtensionContext;
@@ -9,7 +11,10 @@ import com.fasterxml.jackson.jr.ob.impl.JSONReader;
 import com.fasterxml.jackson.jr.ob.impl.JSONWriter;
 import com.fasterxml.jackson.jr.ob.impl.POJODefinition;
 import dev.pghush.rules.internal.text.Printable;
+import java.io.FilterWriter;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.lang.reflect.RecordComponent;
@@ -35,7 +40,9 @@ public final class Json {
         }
     }
 
+    // SHIM
     private static final int PIECE = 4096;
+    // MIHS
 
     private static final JSON RECORDS = JSON.builder()
             .enable(JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER)
@@ -51,9 +58,34 @@ public final class Json {
 
     /** A record on one line, with nothing in it that a terminal would obey. */
     public static String text(Record value) {
-        return String.join("", pieces(value));
+        try {
+            return Printable.of(RECORDS.asString(value));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
+    /** Writes the same in UTF-8, without ever holding the whole text. The stream stays open. */
+    public static void write(Record value, OutputStream out) throws IOException {
+        RECORDS.write(value, new FilterWriter(new OutputStreamWriter(out, UTF_8)) {
+            @Override
+            public void write(char[] text, int start, int length) throws IOException {
+                out.write(Printable.of(new String(text, start, length)));
+            }
+
+            @Override
+            public void write(String text, int start, int length) throws IOException {
+                out.write(Printable.of(text.substring(start, start + length)));
+            }
+
+            @Override
+            public void close() throws IOException {
+                flush();
+            }
+        });
+    }
+
+    // SHIM
     /** The same in short pieces, which a small heap holds more easily than one long text. */
     public static List<String> pieces(Record value) {
         List<String> pieces = new ArrayList<>();
@@ -82,6 +114,8 @@ public final class Json {
         }
         return pieces;
     }
+
+    // MIHS
 
     /** The members of a record, by their names in JSON. */
     public static Map<String, Object> members(Record value) {

@@ -1,5 +1,6 @@
 package dev.pghush.server.report;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -16,6 +17,7 @@ import dev.pghush.rules.Example;
 import dev.pghush.rules.internal.mute.SampleSums;
 import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteTallies;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -105,10 +107,12 @@ class FleetTest {
     @Test
     void aLongTextComesBackWholeAndHasNothingThatATerminalObeys() throws IOException {
         Missing odd = new Missing("\033[2J\u202e\0", "x\ud83d\ude00".repeat(10_000));
-        assertThat(Json.pieces(odd))
-                .hasSizeGreaterThan(2)
-                .noneMatch(piece -> piece.contains("\033") || piece.contains("\u202e"));
-        assertThat(Json.read(Missing.class, Json.text(odd))).isEqualTo(odd);
+        ByteArrayOutputStream written = new ByteArrayOutputStream();
+        Json.write(odd, written);
+        for (String text : List.of(Json.text(odd), written.toString(UTF_8))) {
+            assertThat(text).doesNotContain("\033", "\u202e");
+            assertThat(Json.read(Missing.class, text)).isEqualTo(odd);
+        }
     }
 
     private static Fleet merge(List<Fleet> fleets) {
