@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.jr.ob.JSON;
@@ -11,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -153,20 +155,67 @@ class ExecIT extends Rig {
         assertThat(baseline).hasContent("pghush baseline 1\n");
     }
 
+    @Test
+    void aFloodIsNotForgottenAmongManyApplicationsAndTheTotalIsTrue() throws Exception {
+        Path baseline = scratch.write(
+                "baseline", "pghush baseline 1\ninline_code_block notice: 1500 notices, 31000000 bytes\n");
+        // Each test has its own name, and sends more bytes from an accepted site than the new flood did.
+        Path tests = scratch.write(
+                "tests.sql",
+                "select flood(100);\n"
+                        + IntStream.range(0, 1500)
+                                .mapToObj(i -> "set application_name = 'test " + i + "';\n"
+                                        + "do $$ begin raise notice '%', repeat('x', 20000); end $$;\n")
+                                .collect(joining()));
+
+        Child run =
+                exec(List.of("--baseline", baseline.toString()), "sh", "-c", "psql -Xqf " + tests + " >/dev/null 2>&1");
+
+        assertThat(run.exitStatus()).isOne();
+        assertThat(run.output()).contains("caused 1600 notices", "New flood: flood:4 sent 100 notices");
+    }
+
+    @Test
+    void aGateThatCannotCountAllSitesSaysSoAndLeavesTheBaseline() throws Exception {
+        Path baseline = scratch.write("baseline", "pghush baseline 1\n");
+        Path sites = scratch.write("sites.sql", "do $$ begin\n" + "raise notice 'once';\n".repeat(3000) + "end $$");
+        List<String> options = List.of("--baseline", baseline.toString(), "--update-baseline");
+
+        Child run =
+                exec(List.of("JAVA_OPTS=-XX:MaxRAM=128m"), options, "sh", "-c", "psql -Xqf " + sites + " 2>/dev/null");
+
+        assertThat(run.exitStatus()).isOne();
+        assertThat(run.output()).contains("caused at least", "more sites than the gate can count");
+        assertThat(baseline).hasContent("pghush baseline 1\n");
+    }
+
+    @Test
+    void aBaselineThatCannotBeWrittenIsLeftWhole() throws Exception {
+        String old = "pghush baseline 1\nload notice: 500 notices, 80000 bytes\n";
+        Path baseline = scratch.write("baseline", old);
+        List<String> options = List.of("--baseline", baseline.toString(), "--update-baseline");
+
+        // The command lets its parent, pghush, write no further byte to any file, as on a full disk.
+        Child run = exec(options, "sh", "-c", "psql -XAtc 'select 1' && prlimit --pid $PPID --fsize=0");
+
+        assertThat(run.exitStatus()).isOne();
+        assertThat(baseline).hasContent(old);
+    }
+
     private Child psql(String sql, String... options) throws IOException {
         return exec(List.of(options), "psql", "-Xc", sql);
     }
 
     private Child exec(List<String> options, String... command) throws IOException {
+        return exec(List.of(), options, command);
+    }
+
+    private Child exec(List<String> variables, List<String> options, String... command) throws IOException {
         return own(new Child(
                 Stream.of(
-                                List.of(
-                                        "env",
-                                        "--default-signal",
-                                        LAUNCHER,
-                                        "exec",
-                                        "--upstream",
-                                        String.valueOf(POSTGRES.port())),
+                                List.of("env", "--default-signal"),
+                                variables,
+                                List.of(LAUNCHER, "exec", "--upstream", String.valueOf(POSTGRES.port())),
                                 options,
                                 List.of("--"),
                                 List.of(command))

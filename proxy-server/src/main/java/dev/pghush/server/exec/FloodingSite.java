@@ -1,7 +1,8 @@
 package dev.pghush.server.exec;
 
+import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.text.Printable;
-import dev.pghush.server.report.OffenderRow;
 
 /**
  * A site that floods.
@@ -11,15 +12,17 @@ import dev.pghush.server.report.OffenderRow;
  * @param place its function and line, as people read them. A baseline does not keep it.
  */
 public record FloodingSite(String key, String place, long notices, long bytes) {
-    /** The site of a row, with the sums over all its rows. */
-    public static FloodingSite of(OffenderRow row, long notices, long bytes) {
-        String function =
-                row.function().isEmpty() ? "-" : (row.schema().isEmpty() ? "" : row.schema() + ".") + row.function();
+    static FloodingSite of(SiteSum sum) {
+        Site site = sum.site();
+        String function = site.function().isEmpty() ? "-" : site.qualifiedFunction();
         // Quotes keep an odd name from being read as a comment, or from losing its spaces.
         String key = (function.matches("[\\p{L}\\w.$-]+") ? function : Printable.quoted(function))
-                + " " + row.severity()
-                + (row.source().equals("server") ? " from the server " + row.sqlstate() : "");
+                + " " + site.severity()
+                + (site.byServer() ? " from the server " + site.sqlstate() : "");
         return new FloodingSite(
-                key.strip(), row.site().isEmpty() ? "a place outside any function" : row.site(), notices, bytes);
+                key.strip(),
+                site.place().isEmpty() ? "a place outside any function" : site.place(),
+                sum.counts().notices(),
+                sum.counts().bytes());
     }
 }
