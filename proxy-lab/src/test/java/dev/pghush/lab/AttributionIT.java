@@ -93,7 +93,7 @@ class AttributionIT extends Rig {
         assertThat(check.err()).isEmpty();
         assertThat(check.status()).isZero();
 
-        Hush enforcer = proxy("}\n" + suggested + "\npghush {");
+        Hush enforcer = proxy("}\n" + suggested + "\npghush { attribution.skip-functions = say");
         Wire client = login(enforcer.port());
         client.query(sql);
         // The first of the warnings passes.

@@ -60,8 +60,8 @@ class BlameIT extends Rig {
                         "flood:4 2000 processing row <n> of the nightly batch");
         assertThat(((Number) top.get(1).get("bytes")).longValue()).isEqualTo(rows);
         assertThat(command(proxy, "suggest").out())
-                .contains("function = \"import\", message = \"^importing customer \"", "message = \"^new row: \"")
-                .doesNotContain("example.org", "Freedonia", "line =", "all imported", "wrong");
+                .contains("function = \"import:4\"", "function = \"show_row:2\"")
+                .doesNotContain("example.org", "Freedonia", "all imported", "wrong");
     }
 
     @Test

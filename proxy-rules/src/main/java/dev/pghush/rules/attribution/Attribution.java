@@ -61,18 +61,6 @@ public final class Attribution implements Watcher {
         return ranking(0).unlistedBytes();
     }
 
-    // SHIM
-    /** This is no API. */
-    public Watcher forRoute(Books books) {
-        return tallies.watcher(books);
-    }
-
-    /** This is no API. */
-    public SiteTallies tallies() {
-        return tallies;
-    }
-    // MIHS
-
     /** The calendar is set to the notices' clock, so that the rows' times stay on it. */
     private Ranking<SiteRow> ranking(long now) {
         return tallies.ranking(new Moment(now, Instant.EPOCH.plusNanos(now)), Duration.ZERO);

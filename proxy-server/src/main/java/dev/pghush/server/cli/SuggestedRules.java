@@ -13,7 +13,6 @@ import dev.pghush.server.config.Examples;
 import dev.pghush.server.config.SuggestedRule;
 import dev.pghush.server.config.SuggestedRule.Setting;
 import dev.pghush.server.report.Advice;
-import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Report;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -55,13 +54,8 @@ final class SuggestedRules {
             Set<String> settlers = new TreeSet<>();
             boolean open = false;
             for (String route : site.sum().routes()) {
-                Optional<String> settler = file.settledBy(example(site.sum(), route));
-                // SHIM
-                if (advice.rule().isPresent()
-                        && file.hasRule(route, advice.rule().get().name())) {
-                    settler = advice.rule().map(SuggestedRule::name);
-                }
-                // MIHS
+                Optional<String> settler =
+                        file.settledBy(example(site.sum(), route), site.site().hash());
                 settler.ifPresent(settlers::add);
                 if (settler.isEmpty()) {
                     byRoute.computeIfAbsent(route, any -> new ArrayList<>()).add(site);
@@ -87,13 +81,6 @@ final class SuggestedRules {
         }
         return added.stream().distinct().toList();
     }
-
-    // SHIM
-    static List<ConfigEdit.Entry> add(Offenders report, int limit, ConfigEdit file, PrintWriter remarks)
-            throws ConfigException {
-        return OldSuggestedRules.add(report, limit, file, remarks);
-    }
-    // MIHS
 
     /** A notice such as the site sends, to try the file's rules on. */
     private static Example example(SiteRow row, String route) throws ConfigException {

@@ -5,7 +5,6 @@ import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.text.Printable;
-import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Report;
 import java.util.ArrayList;
 import java.util.List;
@@ -109,12 +108,6 @@ final class TopTable {
                                 ? ""
                                 : " It lacks %s of under %d s.".formatted(Figures.counted(young, "replica"), needed));
     }
-
-    // SHIM
-    static String of(Offenders report, int limit, String heading, Function<SiteRows, String> cell) {
-        return OldTopTable.of(report, limit, heading, cell);
-    }
-    // MIHS
 
     static String percent(long part, long whole) {
         return String.format(Locale.ROOT, "%.1f%%", 100.0 * part / Math.max(1, whole));

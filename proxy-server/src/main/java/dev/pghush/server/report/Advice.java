@@ -62,6 +62,7 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
                 Optional.of(new SuggestedRule(
                         "hush-%.40s-%.8s".formatted(stem, site.id()), match(site), action(site, summary))),
                 afterAChange(site)
+                        + (site.helper().isEmpty() ? "" : " It needs attribution.skip-functions as it is now.")
                         + (summary
                                 ? ""
                                 : " It sends no summary, since each statement loses too little to be worth one."));

@@ -80,47 +80,6 @@ public record OffenderRow(
                 advice.note());
     }
 
-    // SHIM
-    static OffenderRow of(Tally tally, Suggestions suggestions, long upstreamBytes, double costPerGb) {
-        var site = tally.site();
-        Tally.Counts counts = tally.counts();
-        return new OffenderRow(
-                site.shownTemplate(),
-                site.place(),
-                site.id(),
-                site.schema(),
-                site.function(),
-                site.line(),
-                site.source(),
-                site.sqlstate(),
-                tally.caller(),
-                site.severity(),
-                tally.user(),
-                tally.database(),
-                tally.application(),
-                tally.routes(),
-                tally.statement(),
-                counts.notices(),
-                counts.bytes(),
-                counts.suppressedBytes(),
-                counts.suppressibleBytes(),
-                counts.errorBytes(),
-                share(counts.contextBytes(), counts.bytes()),
-                share(counts.bytes(), upstreamBytes),
-                Math.round(counts.recentBytesPerSecond()),
-                counts.recentSuppressedShare(),
-                counts.recentSuppressibleShare(),
-                Instant.ofEpochMilli(counts.firstSeen()).toString(),
-                Instant.ofEpochMilli(counts.lastSeen()).toString(),
-                counts.monthlyGb(),
-                counts.monthlyGb() * costPerGb,
-                suggestions.flood(site),
-                suggestions.rule(site),
-                "");
-    }
-
-    // MIHS
-
     private static double share(long part, long whole) {
         return Math.min(1, (double) part / Math.max(1, whole));
     }

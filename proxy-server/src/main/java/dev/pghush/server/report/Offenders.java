@@ -3,11 +3,8 @@ package dev.pghush.server.report;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.pghush.rules.Mode;
 import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
-import dev.pghush.rules.syntax.Words;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
@@ -62,34 +59,4 @@ public record Offenders(
                                 row, requireNonNull(sites.get(row.site().id())), report))
                         .toList());
     }
-
-    // SHIM
-    /** A limit that leaves nothing out. */
-    public static final int ALL = Integer.MAX_VALUE;
-
-    /** The largest offenders of a fleet. */
-    public static Offenders of(Fleet fleet, String search, int limit) {
-        return of(fleet, Search.largest(limit));
-    }
-
-    /** All offenders of something that is no running proxy, such as a log. */
-    public static Offenders of(
-            List<Tally> tallies, Mode mode, Duration span, long upstreamBytes, long noticeBytes, double costPerGb) {
-        Suggestions suggestions = new Suggestions(tallies);
-        return new Offenders(
-                Words.of(mode),
-                true,
-                span.toSeconds(),
-                upstreamBytes,
-                noticeBytes,
-                costPerGb,
-                tallies.size(),
-                List.of(),
-                List.of(),
-                List.of(),
-                tallies.stream()
-                        .map(each -> OffenderRow.of(each, suggestions, upstreamBytes, costPerGb))
-                        .toList());
-    }
-    // MIHS
 }

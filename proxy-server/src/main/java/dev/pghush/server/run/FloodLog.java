@@ -82,12 +82,6 @@ final class FloodLog {
         }
     }
 
-    // SHIM
-    void sweep(dev.pghush.server.report.Moment now, boolean last) {
-        sweep(new Moment(now.nanos(), now.instant()), last);
-    }
-    // MIHS
-
     private void keep(Flood flood) {
         ended.addFirst(flood);
         if (ended.size() > kept) {

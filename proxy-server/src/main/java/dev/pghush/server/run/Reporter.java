@@ -14,7 +14,6 @@ import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.RuleSet;
-import dev.pghush.rules.attribution.Attribution;
 import dev.pghush.rules.internal.mute.SampleSums;
 import dev.pghush.rules.internal.tally.SiteDetails;
 import dev.pghush.rules.internal.tally.SiteRow;
@@ -73,12 +72,6 @@ final class Reporter implements LocalReplica {
         this.sites = sites;
         floods = new FloodLog(sites.floods(), () -> name, started.nanos());
     }
-
-    // SHIM
-    Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, Attribution attribution) {
-        this(reloader, runtime, routes, attribution.tallies());
-    }
-    // MIHS
 
     /** All sites of this process. */
     Report report() {

@@ -25,7 +25,7 @@ import java.util.HexFormat;
  * @param source {@code raise}, {@code server} or {@code unknown}
  * @param helper the innermost function, if it was skipped as a logging helper; else empty
  * @param template in {@link Template}'s encoded form
- * @param firstCallers a hash of the calls that led to its first notice
+ * @param firstCallers a hash of the calls that led to its first notice, or 0 from a replica of 0.2.0
  * @param severalCallers whether it was reached in other ways too, as a logging helper is
  * @param flooded whether it has flooded a session, however quiet it was in others
  */
@@ -119,9 +119,10 @@ public record Site(
 
     /** The site with all that two tallies have learned of it. */
     Site plus(Site other) {
+        boolean otherCallers = firstCallers != other.firstCallers && firstCallers != 0 && other.firstCallers != 0;
         return learned(
                 Learner.merge(template, other.template),
-                severalCallers || other.severalCallers || firstCallers != other.firstCallers,
+                severalCallers || other.severalCallers || otherCallers,
                 flooded || other.flooded);
     }
 

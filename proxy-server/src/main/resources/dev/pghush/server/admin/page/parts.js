@@ -2,7 +2,7 @@
 
 import { changed, go, parameter, query } from "./address.js";
 import { h } from "./dom.js";
-import { bytes, number, percent, rate } from "./format.js";
+import { bytes, money, number, percent, rate } from "./format.js";
 import { block, joined, plain, text } from "./text.js";
 
 export const PAGE_ROWS = 25;
@@ -99,3 +99,8 @@ export const notice = (one, more) => [
   }),
   one.shortened && h("p", { class: "quiet" }, "A text that ends in [...] was too long to keep whole."),
 ];
+
+/** The projection for a month. The proxy gives none until it has counted for a minute. */
+export const monthly = (row) => row.projected_monthly_gb > 0
+  ? [bytes(row.projected_monthly_gb * 1e9), small(`costs ${money(row.projected_monthly_cost)}`)]
+  : quiet("too early");

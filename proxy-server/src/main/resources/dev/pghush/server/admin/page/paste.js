@@ -42,6 +42,7 @@ async function open(row) {
         button("Copy", () => copy(i)),
         h("strong", { class: "answer", role: "status" }, answers[i])),
       paste.text && h("pre", {}, paste.text))),
+    h("p", { id: "note" }, text(answer.sum.suggestion_note)),
     h("p", { class: "warning" }, "Save the file before you copy another rule. A second list of rules would replace the first."),
     h("p", { class: "quiet" }, "The proxy applies the file when you save it. The rule cuts nothing while the proxy only observes, ",
       "or while it stands below a rule that takes the same notices. If your file has its rules in another form, ",

@@ -3,9 +3,9 @@
 import { parameter, query } from "../address.js";
 import { chart } from "../chart.js";
 import { h } from "../dom.js";
-import { bytes, counted, duration, money, number, percent, time } from "../format.js";
+import { bytes, counted, duration, number, percent, time } from "../format.js";
 import {
-  account, card, code, cutBytes, cutNow, empty, link, notice, pairs, pill, quiet, rateNow, siteName, small, strong, table, toolbar,
+  account, card, code, cutBytes, cutNow, empty, link, monthly, notice, pairs, pill, quiet, rateNow, siteName, small, strong, table, toolbar,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
 import { routeNames } from "../status.js";
@@ -22,7 +22,7 @@ const summary = ({ sum }) => card("summary",
     Now: rateNow(sum),
     "Cut now": cutNow(sum),
     "Cut so far": cutBytes(sum),
-    "A month": [bytes(sum.projected_monthly_gb * 1e9), small(`costs ${money(sum.projected_monthly_cost)}`)],
+    "A month": monthly(sum),
     "First seen": time(sum.first_seen),
     "Last seen": time(sum.last_seen),
   }, "figures"));
@@ -48,9 +48,9 @@ function rules({ sum, details: { rulings }, pastes }, routed) {
       h("ul", {}, group[0].rules.length > 0 ? group[0].rules.map(step) : h("li", {}, "No rule takes it, so it passes.")),
     ]),
     h("h3", {}, "The rule that would stop it"),
-    !sum.suggested_rule ? empty("No rule can or should touch these notices.")
+    !sum.suggested_rule ? empty(text(sum.suggestion_note))
       : pastes.length > 0 && pastes.every((paste) => !paste.text) ? empty(text(pastes[0].where))
-      : [h("pre", { steady: true }, sum.suggested_rule), toolbar(copyButton(sum))]);
+      : [h("pre", { steady: true }, sum.suggested_rule), small(text(sum.suggestion_note)), toolbar(copyButton(sum))]);
 }
 
 const recent = ({ sum, details: { recent: [one] } }) => card("recent", "A recent notice",

@@ -2,9 +2,9 @@
 
 import { changed, parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
-import { bytes, money, number, percent } from "../format.js";
+import { bytes, duration, number, percent } from "../format.js";
 import {
-  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, offset, pager, pill, rateNow, searchBox, siteLink, small, table, toolbar,
+  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, monthly, offset, pager, pill, rateNow, searchBox, siteLink, small, table, toolbar,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
 import { routeNames } from "../status.js";
@@ -43,7 +43,7 @@ const columns = (routed) => [
   sortable("cut", { label: "Cut now", cell: cutNow }),
   sortable("monthly", {
     label: "A month*",
-    cell: (row) => [bytes(row.projected_monthly_gb * 1e9), small(`costs ${money(row.projected_monthly_cost)}`)],
+    cell: monthly,
   }),
   { label: "", kind: "action", cell: copyButton },
 ];
@@ -76,7 +76,7 @@ export default {
           pager(report.offenders.length, report.total)),
         report.offenders.length === 0 ? nothing(report) : [
           table(columns(routes.length > 1), report.offenders, key),
-          small(`* Projected from the time so far, at ${report.cost_per_gb} a GB.`),
+          small(`* Projected from the time so far, up to ${duration(report.uptime_seconds)}, at ${report.cost_per_gb} a GB. A proxy projects nothing in its first minute.`),
         ]),
     ];
   },

@@ -52,6 +52,8 @@ export function traffic({ traffic: all, mute_estimates: estimates }) {
         Cut: bytes(all.suppressed_bytes),
         "Would be cut": all.suppressible_bytes > 0 && bytes(all.suppressible_bytes),
       }, "figures"),
+      all.suppressed_bytes + all.suppressible_bytes > 0
+        && h("p", {}, quiet("What is cut is not the net saving: summaries and replays add some bytes back.")),
       estimates.map(estimate)),
     card("traffic", "Traffic from the database",
       chart("Bytes a second by kind of message; the latest rates follow", KINDS, points, ["2 minutes earlier", "latest"]),

@@ -1,0 +1,155 @@
+package dev.pghush.lab;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pghush.lab.wire.Wire;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A suggested rule cuts the site that it was made for, and nothing else. Each test puts the rule in force and listens. */
+@Tag("any-server")
+class AdviceIT extends Rig {
+    private static final String HELPERS = "attribution.skip-functions = advice_log\n";
+
+    @BeforeAll
+    static void install() throws SQLException {
+        POSTGRES.sql("""
+                create function check_tables(name text, n int, bad bool) returns void language plpgsql as $$
+                begin
+                  for i in 1..n loop
+                    raise notice 'checking table % part %', name, i;
+                  end loop;
+                  if bad then
+                    raise notice 'checking table % part % FAILED', name, n;
+                  end if;
+                end $$;
+                create function twin(n int) returns void language plpgsql as $$
+                begin for i in 1..n loop raise notice 'twin'; end loop; end $$;
+                create function twin(n text) returns void language plpgsql as $$
+                begin for i in 1..1 loop raise notice 'twin'; end loop; end $$;
+                create schema elsewhere;
+                create function elsewhere.twin(n int) returns void language plpgsql as $$
+                begin for i in 1..n loop raise notice 'twin'; end loop; end $$;
+                create function advice_log(message text) returns text language plpgsql as $$
+                begin raise notice '%', message; return message; end $$;
+                create function nested() returns text language plpgsql as $$
+                begin perform advice_log('step nested'); return ''; end $$;
+                create function logging(n int, more bool) returns void language plpgsql as $$ begin
+                  for i in 1..n loop perform advice_log('step ' || i || case when more then nested() else '' end); end loop;
+                  if more then perform advice_log('step last'); end if;
+                end $$;
+                create table audited (id int);
+                create function audit() returns trigger language plpgsql as $$
+                begin raise notice 'audited row %', new.id; return new; end $$;
+                create trigger audit before insert on audited for each row execute function audit()""");
+    }
+
+    @Test
+    void aLoopsRuleSparesALaterLineWithTheSameWordsAndCutsTheNextTable() throws Exception {
+        String rules = suggested("", "select check_tables('orders', 300, false)");
+
+        assertThat(heard(rules, "select check_tables('customers', 5, true)"))
+                .containsExactly("checking table customers part 5 FAILED");
+        assertThat(rules)
+                .contains("follows line 4", "If an edit moves the lines")
+                .doesNotContain("orders");
+    }
+
+    @Test
+    void aRuleSparesAnOverloadAndANamesakeThatHadNotSpoken() throws Exception {
+        String rules = suggested("", "select twin(300)");
+
+        assertThat(heard(rules, "select twin(5)")).isEmpty();
+        assertThat(heard(rules, "select twin('one'::text), elsewhere.twin(1)")).containsExactly("twin", "twin");
+    }
+
+    @Test
+    void behindAHelperARuleSparesTheCallersOtherLinesAndWhatTheSameLineCalls() throws Exception {
+        String rules = suggested(HELPERS, "select logging(300, false)");
+
+        assertThat(heard(rules + "pghush." + HELPERS, "select logging(1, true)"))
+                .containsExactly("step nested", "step last");
+        assertThat(rules).contains("attribution.skip-functions");
+    }
+
+    @Test
+    void aRuleForAMessageOfTheServerSparesItsOtherMessages() throws Exception {
+        String rules = suggested("", "drop table if exists no_such_table;".repeat(300));
+
+        assertThat(heard(rules, "drop table if exists nor_this; drop schema if exists nor_that"))
+                .containsExactly("schema \"nor_that\" does not exist, skipping");
+    }
+
+    @Test
+    void aSiteOfWhichNothingIsKnownGetsAReasonAndNoRule() throws Exception {
+        String nameless = "SNOTICE\0VNOTICE\0C00000\0Mhello\0\0";
+        String notice = "N\0\0\0" + (char) (4 + nameless.length()) + nameless;
+        Hush observer = proxy(answering(notice.repeat(200) + "Z\0\0\0\5I").port(), "mode = observe");
+        login(observer.port()).query("select 1");
+
+        Printed printed = command(observer, "suggest");
+        assertThat(printed.out()).doesNotContain("hush-");
+        assertThat(printed.err()).contains("gets no rule", "name no function");
+        Map<String, Object> row = offenders(observer).get(0);
+        assertThat(row).containsEntry("flood", true).containsEntry("suggested_rule", "");
+        assertThat(row.get("suggestion_note")).asString().contains("name no function");
+    }
+
+    @Test
+    void aTriggerThatSpeaksOnceInEachStatementGetsARuleWhoseSavingNoSummaryUndoes() throws Exception {
+        Hush observer = proxy("mode = observe");
+        Wire client = login(observer.port());
+        for (int i = 0; i < 1000; i++) {
+            client.query("insert into audited values (" + i + ")");
+        }
+        client.query("select twin(3)");
+        String rules = command(observer, "suggest").out();
+        assertThat(rules).contains("hush-audit").doesNotContain("hush-twin");
+        assertThat(offenders(observer).get(0)).containsEntry("flood", false);
+
+        Wire quiet = login(proxy("}\n" + rules + "pghush {").port());
+        for (int i = 0; i < 50; i++) {
+            assertThat(notices(quiet.query("insert into audited values (1)"))).isEmpty();
+        }
+    }
+
+    @Test
+    void aSecondRunGoesOnToTheNextSite() throws Exception {
+        Hush observer = proxy("mode = observe");
+        login(observer.port()).query("select twin(900), flood(200)");
+        String[] once = {
+            "suggest", "--limit", "1", "--write", "--config", observer.file().toString()
+        };
+
+        assertThat(command(observer, once).out()).contains("hush-twin");
+        assertThat(command(observer, once).out()).contains("hush-flood").doesNotContain("hush-twin");
+    }
+
+    /** What {@code suggest} prints after an observing proxy has seen some SQL. */
+    private String suggested(String settings, String sql) throws Exception {
+        Hush observer = proxy(settings + "mode = observe");
+        login(observer.port()).query(sql);
+        return command(observer, "suggest").out();
+    }
+
+    /** The notices that some SQL sends through a proxy with this file, but for the summaries. */
+    private List<String> heard(String file, String sql) throws Exception {
+        return notices(
+                login(proxy("}\n" + file + "pghush {\nsummary.enabled = false").port())
+                        .query(sql));
+    }
+
+    private static Printed command(Hush proxy, String... words) {
+        Printed printed = pghush(Stream.concat(
+                        Stream.of(words),
+                        Stream.of("--admin", "127.0.0.1:" + proxy.admin().port()))
+                .toArray(String[]::new));
+        assertThat(printed.status()).as(printed.err()).isZero();
+        return printed;
+    }
+}
