@@ -14,8 +14,8 @@ final class SeriesQuota {
     /** A FunctionCounter in Micrometer's registry for Prometheus, as measured. */
     private static final int METER_BYTES = 600;
 
-    /** What is kept of a series from one scrape to the next. */
-    private static final int READING_BYTES = 200;
+    /** Its tags, and the figures that are kept of it from one scrape to the next. */
+    private static final int READING_BYTES = 350;
 
     private final ByteQuota quota;
     private final Set<Series> metered = ConcurrentHashMap.newKeySet();

@@ -29,7 +29,7 @@ class LedgerTest {
 
     @Test
     void aFullQuotaCostsTheUsersNameAndThenTheRulesButNoByte() {
-        Books books = books(156_000);
+        Books books = books(171_000);
         for (int rule = 0; rule < 100; rule++) {
             for (int user = 0; user < 100; user++) {
                 suppress(books, "r" + rule, "u" + user, 1);
@@ -46,7 +46,7 @@ class LedgerTest {
 
     @Test
     void retiredRulesGiveTheirBytesBack() {
-        Books books = books(15_600);
+        Books books = books(17_100);
         for (int rule = 0; rule < 100; rule++) {
             books.retire(Set.of("r" + (rule - 1)));
             suppress(books, "r" + rule, "u", 1);
@@ -80,7 +80,7 @@ class LedgerTest {
 
     @Test
     void aSecondThreadPaysForItsCountsButNotForTheMetersAgain() {
-        Books books = books(156_000);
+        Books books = books(171_000);
         Runnable fifty = () -> IntStream.range(0, 50).forEach(user -> suppress(books, "r", "u" + user, 1));
         fifty.run();
         CompletableFuture.runAsync(fifty).join();
@@ -89,14 +89,14 @@ class LedgerTest {
 
     @Test
     void releasedBooksLeaveTheQuotaAsTheyFoundIt() {
-        ByteQuota quota = new ByteQuota(15_600);
+        ByteQuota quota = new ByteQuota(17_100);
         Books books = SharedBooks.open(quota);
         IntStream.range(0, 50).forEach(i -> suppress(books, "r" + i % 5, "u" + i, 1));
         books.retire(Set.of("r0"));
         suppress(books, "r0", "u0", 1);
         books.retire(Set.of("r1"));
         SharedBooks.release(books);
-        assertThat(quota.take(15_600)).isTrue();
+        assertThat(quota.take(17_100)).isTrue();
         assertThat(quota.take(1)).isFalse();
     }
 
