@@ -27,7 +27,7 @@ tests:
       - { series: 'pghush_buffered_limit_bytes{job="bad"}', values: 100x60 }
       - { series: 'pghush_buffered_bytes{job="good"}', values: 10x44 90x3 10x11 }
       - { series: 'pghush_buffered_limit_bytes{job="good"}', values: 100x60 }
-      # In "bad", one proxy dies. In "gone", all pods vanish. In "good", a pod is replaced, and a stranger is down.
+      # In "bad", one proxy dies. In "gone", all pods vanish. In "good", a pod is replaced, and a target that is no proxy is down.
       - { series: 'pghush_build_info{job="bad", instance="a"}', values: 1x10 stale }
       - { series: 'up{job="bad", instance="a"}', values: 1x10 0x49 }
       - { series: 'pghush_build_info{job="gone", instance="a"}', values: 1x10 stale }
@@ -37,8 +37,8 @@ tests:
       - { series: 'up{job="good", instance="old"}', values: 1x10 0 stale }
       - { series: 'pghush_build_info{job="good", instance="new"}', values: _x11 1x49 }
       - { series: 'up{job="good", instance="new"}', values: _x11 1x49 }
-      - { series: 'up{job="good", instance="stranger"}', values: 0x60 }
-      - { series: 'up{job="pghush/exporter", instance="stranger"}', values: 0x60 }
+      - { series: 'up{job="good", instance="unrelated"}', values: 0x60 }
+      - { series: 'up{job="pghush/exporter", instance="unrelated"}', values: 0x60 }
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 1m

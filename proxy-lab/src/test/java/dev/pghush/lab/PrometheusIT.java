@@ -97,6 +97,40 @@ class PrometheusIT extends Rig {
     }
 
     @Test
+    void whatTheManualCallsSavedIsNetOfTheSummaries() throws Exception {
+        Hush proxy = proxy("rules = [{ name = all, action = drop }]");
+        String sql = "select flood(5)";
+        double direct = login(POSTGRES.port()).send(Frame.query(sql)).weigh('N');
+        double summary = login(proxy.port()).send(Frame.query(sql)).weigh('N');
+        assertThat(summary).isPositive();
+        await().until(proxy.admin()::balanced);
+        String query = queries().stream()
+                .filter(each -> each.contains("[30d]"))
+                .findFirst()
+                .orElseThrow();
+        String test = """
+                tests:
+                  - interval: 1d
+                    input_series:
+                      - { series: pghush_notices_received_bytes_total, values: 0x15 %dx15 }
+                      - { series: pghush_notices_forwarded_bytes_total, values: 0x15 %dx15 }
+                    promql_expr_test:
+                      - { expr: 'abs((%s) * 1e9 / %s - 1) < bool 0.05', eval_time: 30d, exp_samples: [{ labels: '{}', value: 1 }] }
+                evaluation_interval: 1d
+                """.formatted(
+                        proxy.admin().metric("pghush_notices_received_bytes_total"),
+                        proxy.admin().metric("pghush_notices_forwarded_bytes_total"),
+                        query.strip(),
+                        direct - summary);
+        assertThat(Child.run(
+                        "promtool",
+                        "test",
+                        "rules",
+                        scratch.write("saved.yaml", test).toString()))
+                .contains("SUCCESS");
+    }
+
+    @Test
     void twoServersAtOneAddressBothSeeTheZeroInBooksThatBalance() throws Exception {
         Hush proxy = proxy("");
         Wire session = login(proxy.port());
@@ -165,6 +199,7 @@ class PrometheusIT extends Rig {
         expected.put("/ sum by (job) (job_kind", notices / all);
         expected.put("/ sum(rate(pghush_notices_received_bytes", 1.0);
         expected.put("pghush_upstream_received_bytes", all * perSecond);
+        expected.put("forwarded_bytes_total[30d]", cut * floods / 1e9);
         expected.put("outcome=\"suppressed\"}[30d]", cut * floods / 1e9);
         expected.put("outcome=\"suppressed\"", cut * floods);
         expected.put("increase(pghush_site", notices * floods);
