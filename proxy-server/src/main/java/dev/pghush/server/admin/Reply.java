@@ -1,7 +1,5 @@
 package dev.pghush.server.admin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.pghush.server.report.Json;
 import io.netty.handler.codec.http.DefaultHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -27,9 +25,7 @@ record Reply(HttpResponseStatus status, String type, Body body, Runnable onSent)
 
     static Reply json(Record value) {
         Body body = Body.compressed(out -> {
-            for (String piece : Json.pieces(value)) {
-                out.write(piece.getBytes(UTF_8));
-            }
+            Json.write(value, out);
             out.write('\n');
         });
         return new Reply(HttpResponseStatus.OK, "application/json", body, () -> {});
