@@ -1,6 +1,5 @@
 package dev.pghush.server.cli;
 
-
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.run.Pghush;

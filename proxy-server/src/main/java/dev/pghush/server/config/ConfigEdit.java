@@ -37,17 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConfigEdit {
     /** A rule or a mute, and the comment above it. JSON has no comments. */
-    public record Entry(String comment, String name, String hocon, String json) {
-        /** From a typed rule. */
-        public Entry(String comment, SuggestedRule rule) {
-            this(comment, rule.name(), rule.hocon(), rule.json());
-        }
-
-        /** From a line of HOCON, with its name first and in quotes. */
-        public Entry(String comment, String hocon) {
-            this(comment, hocon.split("\"", 3)[1], hocon, asJson(hocon));
-        }
-    }
+    public record Entry(String comment, SuggestedRule rule) {}
 
     /** A comment or a string. What looks like a key or a brace within one is none. */
     private static final String SKIPPED = "(?:#|//)[^\\r\\n]*+|\"(?:[^\"\\\\\\r\\n]++|\\\\.)*+\"";
@@ -82,29 +72,15 @@ public final class ConfigEdit {
 
     /** The rule of the file that has settled such a notice on purpose: one that passes it, or an earlier suggestion. */
     public Optional<String> settledBy(Example notice, long site) throws ConfigException {
-        return settledBy(notice, OptionalLong.of(site));
-    }
-
-    /** The same for a notice whose site is not known. */
-    public Optional<String> settledBy(Example notice) throws ConfigException {
-        return settledBy(notice, OptionalLong.empty());
-    }
-
-    private Optional<String> settledBy(Example notice, OptionalLong site) throws ConfigException {
         RuleSet set = meaning(text).live().rules(notice.identity().route());
-        String decider = Explainer.explain(set, notice, site, 1).rule();
+        String decider =
+                Explainer.explain(set, notice, OptionalLong.of(site), 1).rule();
         return set.rules().stream()
                 .filter(rule -> rule.name().equals(decider))
                 .filter(rule ->
                         rule.name().startsWith("hush-") || (rule.action() instanceof Action.Pass && !rule.continues()))
                 .map(Rule::name)
                 .findFirst();
-    }
-
-    /** Whether the list that a route uses has a rule of this name. */
-    public boolean hasRule(String route, String name) throws ConfigException {
-        return meaning(text).live().rules(route).rules().stream()
-                .anyMatch(rule -> rule.name().equals(name));
     }
 
     /** Adds the rules for a route to the list that it uses: its own, or the top level's. It returns those that were new. */
@@ -138,7 +114,7 @@ public final class ConfigEdit {
 
     /** An entry as this file spells it. */
     public String line(Entry entry) {
-        return json ? entry.json() : entry.hocon();
+        return json ? entry.rule.json() : entry.rule.hocon();
     }
 
     /** Saves the file if something was added, but never over an edit that was made since it was read. */
@@ -156,12 +132,12 @@ public final class ConfigEdit {
         List<String> before = names.apply(meaning(text)).toList();
         Set<String> taken = new HashSet<>(before);
         List<Entry> added =
-                entries.stream().filter(entry -> taken.add(entry.name())).toList();
+                entries.stream().filter(entry -> taken.add(entry.rule.name())).toList();
         if (added.isEmpty()) {
             return added;
         }
-        List<String> wanted =
-                Stream.concat(added.stream().map(Entry::name), before.stream()).toList();
+        List<String> wanted = Stream.concat(added.stream().map(entry -> entry.rule.name()), before.stream())
+                .toList();
         List<String> reasons = new ArrayList<>();
         for (String candidate : json ? jsonCandidates(key, added, defaults) : hoconCandidates(key, added, defaults)) {
             try {
@@ -180,7 +156,8 @@ public final class ConfigEdit {
     private List<String> hoconCandidates(String key, List<Entry> entries, String defaults) {
         String lines = entries.stream()
                 .map(entry ->
-                        entry.comment.lines().map(line -> "# " + line + "\n").collect(joining()) + entry.hocon() + "\n")
+                        entry.comment.lines().map(line -> "# " + line + "\n").collect(joining()) + entry.rule.hocon()
+                                + "\n")
                 .collect(joining());
         List<String> candidates = new ArrayList<>();
         Matcher place = find("(?<key>(?:\\bpghush\\.)?(?:\\b" + key + "|\"" + key
@@ -210,7 +187,7 @@ public final class ConfigEdit {
     }
 
     private List<String> jsonCandidates(String key, List<Entry> entries, String defaults) {
-        String items = entries.stream().map(entry -> entry.json()).collect(joining(",\n"));
+        String items = entries.stream().map(entry -> entry.rule.json()).collect(joining(",\n"));
         List<String> candidates = new ArrayList<>();
         Matcher place = find("\"(?<key>" + key + "|pghush)\"\\s*+:\\s*+(?<open>[\\[{])(?<empty>(?=\\s*+[\\]}]))?");
         while (place.find()) {
