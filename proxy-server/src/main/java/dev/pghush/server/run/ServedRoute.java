@@ -118,13 +118,12 @@ final class ServedRoute {
     Map<String, Long> expiries() {
         Optional<Route.Settings> present = Optional.ofNullable(running);
         Map<String, Long> expiries = new TreeMap<>();
-        Map.of(
-                        "listen",
-                        present.map(route -> route.listenerTls().get()).map(ListenerTls::certificate),
-                        "upstream",
-                        present.map(route -> route.upstreamTls().get()).map(UpstreamTls::certificate))
-                .forEach((side, certificate) -> certificate.ifPresent(
-                        own -> expiries.put(side, own.getNotAfter().getTime() / 1000)));
+        present.map(route -> route.listenerTls().get())
+                .map(ListenerTls::certificate)
+                .ifPresent(own -> expiries.put("listen", own.getNotAfter().getTime() / 1000));
+        present.map(route -> route.upstreamTls().get())
+                .map(UpstreamTls::certificate)
+                .ifPresent(own -> expiries.put("upstream", own.getNotAfter().getTime() / 1000));
         return expiries;
     }
 }

@@ -207,10 +207,9 @@ public final class ProxyRuntime implements AutoCloseable {
     }
 
     private Route version(Route.Settings settings) {
-        Upstream upstream = new Upstream(settings);
+        Route route = new Route(settings, admission, table::routes);
         table.named(settings.name())
-                .ifPresent(before -> upstream.follow(before.route().upstream()));
-        Route route = new Route(settings, upstream, admission, table::routes);
+                .ifPresent(before -> route.upstream().follow(before.route().upstream()));
         loops.forEach((loop, workspace) -> loop.executor()
                 .submit(() -> route.join(loop, workspace, labelSets, inspectBytes))
                 .syncUninterruptibly());

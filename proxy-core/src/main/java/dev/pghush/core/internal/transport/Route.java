@@ -70,9 +70,9 @@ public final class Route {
     private int nextContext;
 
     /** {@code everyRoute} gives all versions of all routes that have connections or may get them. */
-    Route(Settings settings, Upstream upstream, Admission admission, Supplier<List<Route>> everyRoute) {
+    Route(Settings settings, Admission admission, Supplier<List<Route>> everyRoute) {
         this.settings = settings;
-        this.upstream = upstream;
+        upstream = new Upstream(settings);
         this.admission = admission;
         this.everyRoute = everyRoute;
     }

@@ -73,7 +73,7 @@ final class FakeLoop implements Network, AutoCloseable {
                 view -> (notice, now) -> policy.judge(notice, now),
                 new Books(),
                 nanos -> {});
-        route = new Route(settings, new Upstream(settings), admission, List::of)
+        route = new Route(settings, admission, List::of)
                 .join(
                         loop,
                         new Workspace(loop.budget(), loop.budget().allocator(), loop::now),
