@@ -23,7 +23,6 @@ import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.StartupSettings;
-import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Report;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
@@ -120,11 +119,6 @@ public final class Pghush implements AutoCloseable {
     /** Where the admin routes are. */
     public Address.Tcp adminAddress() {
         return admin.address();
-    }
-
-    /** All offenders of this process. */
-    public Offenders offenders() {
-        return Offenders.of(report());
     }
 
     /** All sites of this process. */
