@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URLConnection;
@@ -22,7 +23,7 @@ class SuggestWriteIT extends Rig {
         Path file = Files.writeString(folder.resolve("c"), "pghush {}\n");
 
         // It stands before the admin port, and saves the edit between the request and its answer.
-        HttpServer editor = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer editor = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         editor.createContext("/", exchange -> {
             Files.writeString(file, "pghush { mode = observe } # edited\n");
             URLConnection admin = URI.create("http://" + proxy.admin().address() + exchange.getRequestURI())
