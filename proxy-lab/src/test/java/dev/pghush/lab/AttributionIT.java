@@ -99,7 +99,7 @@ class AttributionIT extends Rig {
         // The first of the warnings passes.
         assertThat(enforcer.admin().metric("pghush_notices_suppressed_total", "rule=\"hush-"))
                 .isEqualTo(150 + 169 + 120);
-        assertThat(notices(client.query("select say('warning', 'something else')")))
+        assertThat(notices(client.query("do $$ begin perform say('warning', 'something else'); end $$")))
                 .containsExactly("something else");
     }
 
