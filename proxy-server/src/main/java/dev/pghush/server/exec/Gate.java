@@ -132,7 +132,7 @@ public final class Gate {
                             Figures.bytes(seen.noticeBytes()),
                             all.isEmpty()
                                     ? ""
-                                    : " The largest source is "
+                                    : " The largest site is "
                                             + FloodingSite.of(all.get(0)).place() + "."));
         }
         return objections;

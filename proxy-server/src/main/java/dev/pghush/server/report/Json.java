@@ -16,10 +16,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.UncheckedIOException;
-import java.io.Writer;
 import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -39,10 +36,6 @@ public final class Json {
             super("\"" + member + "\" is missing");
         }
     }
-
-    // SHIM
-    private static final int PIECE = 4096;
-    // MIHS
 
     private static final JSON RECORDS = JSON.builder()
             .enable(JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER)
@@ -84,38 +77,6 @@ public final class Json {
             }
         });
     }
-
-    // SHIM
-    /** The same in short pieces, which a small heap holds more easily than one long text. */
-    public static List<String> pieces(Record value) {
-        List<String> pieces = new ArrayList<>();
-        StringBuilder piece = new StringBuilder();
-        try {
-            RECORDS.write(value, new Writer() {
-                @Override
-                public void write(char[] text, int start, int length) {
-                    piece.append(text, start, length);
-                    if (piece.length() >= PIECE && !Character.isHighSurrogate(piece.charAt(piece.length() - 1))) {
-                        close();
-                    }
-                }
-
-                @Override
-                public void flush() {}
-
-                @Override
-                public void close() {
-                    pieces.add(Printable.of(piece.toString()));
-                    piece.setLength(0);
-                }
-            });
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return pieces;
-    }
-
-    // MIHS
 
     /** The members of a record, by their names in JSON. */
     public static Map<String, Object> members(Record value) {

@@ -48,7 +48,9 @@ public record Snapshot(
     }
 
     Ranking<SiteRow> ranking() {
-        return new Ranking<>(tallies, unlistedBytes);
+        // A replica of 0.2.0 projects from however short a time.
+        boolean young = replica.uptimeMillis() < SiteRow.PROJECTED_AFTER.toMillis();
+        return new Ranking<>(young ? tallies.stream().map(SiteRow::unprojected).toList() : tallies, unlistedBytes);
     }
 
     private static <T> List<T> first(List<T> all, int most) {

@@ -113,6 +113,13 @@ public record SiteRow(
         return with(site, routes, counts.plus(error));
     }
 
+    /** The same row without its projection. */
+    public SiteRow unprojected() {
+        Counts projection =
+                new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -counts.monthlyGb, counts.firstSeen, counts.lastSeen);
+        return with(site, routes, counts.plus(projection));
+    }
+
     /** The same row, with more that is known of its site. */
     public SiteRow with(Site known) {
         return with(known, routes, counts);
