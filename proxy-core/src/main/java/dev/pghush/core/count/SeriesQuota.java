@@ -47,11 +47,11 @@ final class SeriesQuota {
     }
 
     void releaseMeters(Predicate<Series> ended) {
-        for (Series series : metered) {
-            if (ended.test(series) && metered.remove(series)) {
+        metered.stream().filter(ended).toList().forEach(series -> {
+            if (metered.remove(series)) {
                 quota.give(meterBytes(series));
             }
-        }
+        });
     }
 
     private static long meterBytes(Series series) {
