@@ -16,11 +16,11 @@ public interface SessionView {
     /** A number that changes whenever a statement ends. */
     long statementNumber();
 
-    /** The start of the SQL that is probably running, literals included, or null if it is not known. */
+    /** The start of the SQL that is running, literals included, or null if it is not known. */
     @Nullable
     String statement();
 
-    /** A hash of that SQL without its numbers and the text of its strings, or 0. It allocates nothing. */
+    /** A hash of all that SQL without its values and comments, or 0. It allocates nothing. */
     default long statementHash() {
         return 0;
     }

@@ -1,5 +1,6 @@
 package dev.pghush.core.protocol;
 
+import dev.pghush.core.internal.protocol.BodyReader;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ public final class FrameScanner {
 
     private final ByteBufAllocator allocator;
     private final Handler handler;
+    private final @Nullable BodyReader bodies;
 
     private @Nullable ByteBuf cutHead;
 
@@ -52,6 +54,9 @@ public final class FrameScanner {
     private int remaining;
     private boolean passing;
 
+    /** How many bytes at the end of the frame are for the {@link BodyReader}. */
+    private int unseen;
+
     // The read being scanned, and the run of it that has passed but is not yet emitted.
     private @Nullable ByteBuf input;
     private int runStart;
@@ -62,6 +67,7 @@ public final class FrameScanner {
     public FrameScanner(ByteBufAllocator allocator, Handler handler) {
         this.allocator = allocator;
         this.handler = handler;
+        bodies = handler instanceof BodyReader reader ? reader : null;
     }
 
     /**
@@ -126,6 +132,11 @@ public final class FrameScanner {
                     break;
                 }
                 int length = Math.min(remaining, end - position);
+                if (unseen > 0 && bodies != null && length > remaining - unseen) {
+                    int fresh = length - (remaining - unseen);
+                    bodies.read(in, position + length - fresh, fresh);
+                    unseen -= fresh;
+                }
                 if (passing) {
                     position += length;
                 } else {
@@ -149,6 +160,7 @@ public final class FrameScanner {
             if (end - position >= headBytes) {
                 passing = handler.begin(type, wireBytes, in, position + HEADER, headBytes - HEADER);
                 remaining = wireBytes;
+                unseen = headBytes > HEADER ? wireBytes - headBytes : 0;
                 return true;
             }
         }
@@ -170,6 +182,7 @@ public final class FrameScanner {
         int headBytes = head.readableBytes();
         passing = handler.begin(type, wireBytes, head, HEADER, headBytes - HEADER);
         remaining = wireBytes - headBytes;
+        unseen = headBytes > HEADER ? remaining : 0;
         if (passing) {
             handler.emit(head.retain());
         }

@@ -3,6 +3,8 @@ package dev.pghush.core.protocol;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** What a client may send before the framed protocol begins. */
@@ -43,6 +45,17 @@ public sealed interface StartupPacket
         /** The packet as it came. The caller owns it. */
         public ByteBuf encode() {
             return Unpooled.wrappedBuffer(bytes);
+        }
+
+        /** The key is a secret, so the time that this takes does not tell where two differ. */
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Cancel cancel && MessageDigest.isEqual(bytes, cancel.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
         }
     }
 

@@ -1,39 +1,44 @@
 package dev.pghush.rules.text;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pghush.core.internal.sql.SqlLexer;
 
 /** Removes the literals and comments from SQL, which may be cut off anywhere. */
 public final class SqlText {
     private static final int MAX_LENGTH = 200;
 
-    /**
-     * An unfinished literal runs to the end. A backslash in a plain string escapes or not by a server setting, so such a
-     * string runs to the end too; so does a comment that nests.
-     */
-    private static final Pattern TOKEN = Pattern.compile(
-            String.join(
-                    "|",
-                    "(?<blank>\\s++|--[^\\n]*+|/\\*(?:[^*/]++|\\*(?!/)|/(?!\\*))*+(?:\\*/|.*))",
-                    "(?<literal>[eE]'(?:[^'\\\\]++|\\\\.|'')*+(?:'|.*)|'(?:[^'\\\\]++|'')*+(?:'|.*)"
-                            + "|(?<tag>\\$(?:[\\p{L}_][\\p{L}\\w]*+)?\\$).*?(?:\\k<tag>|\\z)|\\.?\\d[\\w.]*+)",
-                    "\"[^\"]*+\"?|[\\p{L}_$][\\p{L}\\w$]*+|."),
-            Pattern.DOTALL);
+    private final SqlLexer lexer = new SqlLexer(this::add, true);
+    private final StringBuilder out = new StringBuilder();
+    private boolean ended;
 
     private SqlText() {}
 
     /** The statement on one line, with a question mark for each literal. */
     public static String withoutLiterals(String sql) {
-        StringBuilder out = new StringBuilder();
-        for (Matcher token = TOKEN.matcher(sql); token.find(); ) {
-            if (out.length() >= MAX_LENGTH) {
-                return out + "...";
-            } else if (token.group("blank") == null) {
-                out.append(token.group("literal") != null ? "?" : token.group());
-            } else if (!out.isEmpty() && out.charAt(out.length() - 1) != ' ') {
-                out.append(' ');
-            }
+        SqlText text = new SqlText();
+        byte[] bytes = sql.getBytes(UTF_8);
+        text.lexer.read(bytes, 0, bytes.length);
+        text.lexer.finish();
+        return text.out.toString();
+    }
+
+    private void add(SqlLexer.Token token) {
+        if (ended) {
+            return;
         }
-        return out.toString().strip();
+        boolean full = out.length() >= MAX_LENGTH;
+        String text = new String(lexer.text(), 0, lexer.length(), UTF_8);
+        out.append(lexer.spaced() && !out.isEmpty() && !full ? " " : "");
+        out.append(
+                full
+                        ? "..."
+                        : switch (token) {
+                            case STRING, NUMBER -> "?";
+                            case PARAMETER -> "$" + text;
+                            case QUOTED_NAME -> '"' + text.replace("\"", "\"\"") + '"';
+                            case WORD, SYMBOL -> text;
+                        });
+        ended = full || lexer.doubtful();
     }
 }

@@ -61,7 +61,7 @@ class TextTest {
             select f(1, 'it''s', E'a\\'b', 1.5e3) from t1 -- secret | select f(?, ?, ?, ?) from t1
             do $x$ secret $$ $x$; select $1, "a'b"                  | do ?; select $1, "a'b"
             select /* secret */ 'cut off in a secre                 | select ?
-            select /* a /* b */ secret */ 1                         | select
+            select /* a /* b */ secret */ 1                         | select ?
             """)
     void sqlLosesItsLiterals(String sql, String expected) {
         assertThat(SqlText.withoutLiterals(sql)).isEqualTo(expected);

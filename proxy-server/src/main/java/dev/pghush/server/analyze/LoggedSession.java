@@ -3,11 +3,11 @@ package dev.pghush.server.analyze;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.core.internal.sql.StatementReader;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.rules.text.Template;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +32,8 @@ final class LoggedSession implements SessionView {
     private long latest;
     private long number;
     private long statementHash;
+    private long rawHash;
+    private long statementId;
 
     /** The entry at hand. A session that waits for its next one keeps none. */
     private @Nullable Entry entry;
@@ -73,7 +75,13 @@ final class LoggedSession implements SessionView {
             identity = identity.withApplication(application);
         }
         String sql = statement();
-        statementHash = notice.remote ? hashOfOpening(notice.get(Part.MESSAGE)) : sql == null ? 0 : Template.hash(sql);
+        // Each notice of a flood repeats its statement, which is cut into tokens only once.
+        long raw = Hash.add(Hash.EMPTY, sql);
+        if (raw != rawHash) {
+            rawHash = raw;
+            statementId = sql == null ? 0 : StatementReader.idOf(sql);
+        }
+        statementHash = notice.remote ? hashOfOpening(notice.get(Part.MESSAGE)) : statementId;
     }
 
     void end() {

@@ -5,7 +5,6 @@ import static java.util.Comparator.comparingLong;
 import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.policy.SessionIdentity;
-import dev.pghush.rules.text.SqlText;
 import io.netty.util.NetUtil;
 import java.util.Comparator;
 
@@ -42,7 +41,7 @@ public record Session(
     /** A session of a replica, by that replica's name. */
     public static Session of(SessionStatus status, Moment now, String replica) {
         SessionIdentity who = status.identity();
-        String statement = SqlText.withoutLiterals(status.statement());
+
         return new Session(
                 status.pid(),
                 NetUtil.toAddressString(who.client()),
@@ -51,7 +50,7 @@ public record Session(
                 who.database(),
                 who.application(),
                 status.state(),
-                status.statementCut() && !statement.endsWith("...") ? statement + "..." : statement,
+                status.statement(),
                 now.instantOf(now.nanos() - status.ageNanos()).toString(),
                 status.notices(),
                 status.bytes(),

@@ -3,11 +3,12 @@ package dev.pghush.core.internal.memory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.UnpooledByteBufAllocator;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One bound on all bytes that are kept from one turn of a loop to a later one. Each such buffer comes from this
- * budget's allocator, and counts until it is released. All threads share it.
+ * budget's allocator, and counts until it is released. Other objects are charged to it. All threads share it.
  *
  * <p>Nothing is ever refused that has been read already. Instead, each {@link Use} stops asking at its own level, so
  * the greedy uses cannot starve the needy ones.
@@ -49,6 +50,7 @@ public final class Budget {
 
     // A pool would hold on to more than it hands out.
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(false);
+    private final AtomicLong charged = new AtomicLong();
     private final long limit;
 
     /** Makes an unused budget of so many bytes. */
@@ -63,7 +65,7 @@ public final class Budget {
 
     /** How many bytes are kept now. */
     public long used() {
-        return allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory();
+        return allocator.metric().usedDirectMemory() + allocator.metric().usedHeapMemory() + charged.get();
     }
 
     /** Where buffers that are kept must come from. */
@@ -74,6 +76,18 @@ public final class Budget {
     /** Whether a buffer of this size may be kept for this use. */
     public boolean allows(Use use, int bytes) {
         return room(use, used()) >= bytes;
+    }
+
+    /** Counts objects that follow a session's requests, or takes them off with a negative number. */
+    public void charge(int bytes) {
+        if (bytes != 0) {
+            charged.addAndGet(bytes);
+        }
+    }
+
+    /** Whether more such objects may be kept. Prepared statements can stay for days, so they get a quarter at most. */
+    public boolean allowsCharge(int bytes) {
+        return charged.get() + bytes <= limit / 4 && allows(Use.HEAD, bytes);
     }
 
     /** How much to read at once, given that the peer may take none of it. */

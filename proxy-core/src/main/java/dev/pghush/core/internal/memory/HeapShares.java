@@ -28,6 +28,9 @@ public final class HeapShares {
     /** What limits remember of sites, on each event loop. A loop comes with 13 MiB of heap at least. */
     public static final long SITES = PERCENT / 2;
 
+    /** The statements that were sent lately, on each event loop. */
+    public static final long STATEMENTS = PERCENT;
+
     /** The patterns that stay compiled. */
     public static final long PATTERNS = 2 * PERCENT;
 

@@ -1,6 +1,7 @@
 package dev.pghush.core.internal.session;
 
 import dev.pghush.core.internal.Trimmed;
+import dev.pghush.core.internal.conversation.SessionSettings;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.BackendMessages;
@@ -19,7 +20,7 @@ final class NoticeFilter {
 
     private final LoopContext context;
     private final SessionPolicy policy;
-    private final ModeSwitch mode;
+    private final SessionSettings settings;
     private final FrameScanner output;
     private final Outcome.Observer[] observers;
 
@@ -34,12 +35,12 @@ final class NoticeFilter {
     NoticeFilter(
             LoopContext context,
             SessionPolicy policy,
-            ModeSwitch mode,
+            SessionSettings settings,
             FrameScanner output,
             Outcome.Observer... observers) {
         this.context = context;
         this.policy = policy;
-        this.mode = mode;
+        this.settings = settings;
         this.output = output;
         this.observers = observers;
     }
@@ -51,7 +52,7 @@ final class NoticeFilter {
         NoticeView notice = context.loop.view.wrap(head, body, judged, wireBytes, charset);
         try {
             verdict = policy.judge(notice, now);
-            if (mode.observing() && context.policy.sessionOverride()) {
+            if (settings.observing() && context.policy.sessionOverride()) {
                 verdict = verdict.observed();
             }
         } catch (RuntimeException | StackOverflowError e) {

@@ -1,12 +1,16 @@
 package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pghush.core.internal.conversation.Conversation;
+import dev.pghush.core.internal.conversation.RequestReader;
 import dev.pghush.core.internal.mute.SampleRole;
 import dev.pghush.core.internal.mute.Sampling;
+import dev.pghush.core.internal.sql.Statement;
+import dev.pghush.core.internal.sql.WithoutLiterals;
+import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -14,7 +18,6 @@ import dev.pghush.core.policy.SessionView;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.BackendMessages;
-import dev.pghush.core.protocol.ClientEncoding;
 import dev.pghush.core.protocol.FrameScanner;
 import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
@@ -24,8 +27,8 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
-import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
@@ -46,8 +49,11 @@ public final class Session implements SessionView {
     /** Enough for the name and the value of the parameters that matter here. */
     private static final int PARAMETER_PEEK = 256;
 
-    /** Enough for an error's translated severity, and the untranslated one behind it. */
-    private static final int SEVERITY_PEEK = 64;
+    /** Enough for an error's translated severity, and the untranslated one and the SQLSTATE behind it. */
+    private static final int ERROR_PEEK = 96;
+
+    /** The SQLSTATEs of SQL that the server cannot read: its syntax, its escapes or its encoding. */
+    private static final Set<String> MALFORMED = Set.of("42601", "22025", "22021", "22P05", "22P06", "54001");
 
     /** A process ID and the longest cancel key. */
     private static final int KEY_PEEK = Integer.BYTES + 256;
@@ -58,13 +64,14 @@ public final class Session implements SessionView {
     private final LoopContext context;
     private final Link link;
     private final Authentication authentication;
-    private final StatementTracker statements = new StatementTracker();
+    private final Conversation conversation;
+    private final RequestReader requests;
     private final ClientStream fromClient;
     private final FrameScanner fromUpstream;
     private final NoticeFilter notices;
     private final Counting counting;
     private final Losses losses;
-    private final ModeSwitch mode;
+
     private final StartupMessage asked;
     private final long began;
 
@@ -75,7 +82,7 @@ public final class Session implements SessionView {
 
     private SessionState state = new SessionState.Undecided(new ArrayList<>());
     private SessionIdentity identity;
-    private Charset charset = UTF_8;
+
     private StartupPacket.@Nullable Cancel cancelRequest;
     private int backendPid;
     private boolean fatalSeen;
@@ -96,8 +103,10 @@ public final class Session implements SessionView {
         identity = asked.identity(client).withRoute(context.route);
         began = context.loop.clock.getAsLong();
         this.asked = asked;
-        mode = new ModeSwitch(asked.observing());
-        if (!asked.replication() && !(mode.observing() && context.policy.sessionOverride())) {
+        conversation = new Conversation(context.loop.conversations, asked.observing());
+        requests = new RequestReader(
+                context.loop.conversations, conversation, !(context.policy instanceof WithoutLiterals));
+        if (!asked.replication() && !(asked.observing() && context.policy.sessionOverride())) {
             mute = context.policy
                     .mute(identity)
                     .filter(level -> asked.muted(level).isPresent())
@@ -108,17 +117,22 @@ public final class Session implements SessionView {
                 ? sampling.joinSample().orElse(null)
                 : null;
         if (mute != null && role != null) {
-            sample = new SampledMute(role, mute);
+            sample = new SampledMute(role, mute, conversation.settings());
             mute = role.sampled() ? null : mute;
         }
         context.received.add(0, asked.encode().readableBytes());
         authentication = new Authentication(passwordless);
-        fromClient = new ClientStream(context, link, mode, sample);
+        fromClient = new ClientStream(context.loop, requests, conversation, link);
         fromUpstream = new FrameScanner(context.loop.allocator, new UpstreamFrames());
         counting = new Counting(context, this);
         losses = new Losses(context, this, counting, fromUpstream);
         notices = new NoticeFilter(
-                context, sample == null ? policy : sample.before(policy), mode, fromUpstream, counting, losses);
+                context,
+                sample == null ? policy : sample.before(policy),
+                conversation.settings(),
+                fromUpstream,
+                counting,
+                losses);
     }
 
     /** The packet to open the upstream connection with. */
@@ -147,7 +161,7 @@ public final class Session implements SessionView {
         } else if (state instanceof SessionState.Closed) {
             bytes.release();
         } else {
-            if (statements.wake()) {
+            if (phase() == Phase.IDLE) {
                 losses.quietFrom(time);
             }
             fromClient.scan(bytes);
@@ -190,12 +204,12 @@ public final class Session implements SessionView {
 
     /** Whether the server is at work on a request that it can finish without hearing more. */
     public boolean answerComing() {
-        return authenticated() && fromClient.readyComing();
+        return authenticated() && conversation.readyComing();
     }
 
     /** Whether the server has answered every request that could commit. */
     public boolean outcomeKnown() {
-        return !authenticated() || !fromClient.readyDue();
+        return !authenticated() || conversation.outcomeKnown();
     }
 
     /** The request that cancels this session's statement, once the server has given the key. */
@@ -211,7 +225,7 @@ public final class Session implements SessionView {
 
     /** Whether the client has asked for something that the server has not finished answering. */
     public boolean awaitsAnswer() {
-        return fromClient.awaitsAnswer();
+        return conversation.awaitsAnswer() || fromClient.withinFrame();
     }
 
     /** Whether the client has said goodbye. */
@@ -221,7 +235,7 @@ public final class Session implements SessionView {
 
     /** Whether the session can be closed without cutting a statement or a transaction. */
     public boolean atRest() {
-        return !awaitsAnswer() && !statements.inTransaction() && fromUpstream.betweenFrames();
+        return !awaitsAnswer() && !conversation.inTransaction() && fromUpstream.betweenFrames();
     }
 
     /** Ends the session and frees its buffers. The refusal goes to the client, unless that is within a frame or has had a FATAL. */
@@ -234,6 +248,7 @@ public final class Session implements SessionView {
         }
         state = new SessionState.Closed();
         fromClient.release();
+        conversation.release();
         fromUpstream.release();
         notices.release();
         losses.release();
@@ -251,22 +266,24 @@ public final class Session implements SessionView {
 
     @Override
     public Phase phase() {
-        return statements.phase();
+        return conversation.startingUp() ? Phase.STARTUP : awaitsAnswer() ? Phase.STATEMENT : Phase.IDLE;
     }
 
     @Override
     public long statementNumber() {
-        return statements.number();
+        return conversation.statementNumber();
     }
 
     @Override
     public @Nullable String statement() {
-        return phase() == Phase.STATEMENT ? fromClient.statement(charset) : null;
+        Statement running = running();
+        return running == null ? null : running.asSent();
     }
 
     @Override
     public long statementHash() {
-        return phase() == Phase.STATEMENT ? fromClient.statementHash() : 0;
+        Statement running = running();
+        return running == null ? 0 : running.id();
     }
 
     @Override
@@ -276,12 +293,12 @@ public final class Session implements SessionView {
 
     /** What an operator may see of the session.  */
     public SessionStatus status(long time) {
+        Statement latest = conversation.statement();
         return new SessionStatus(
                 backendPid,
                 identity,
                 activity(),
-                requireNonNullElse(fromClient.statement(charset), ""),
-                fromClient.statementCut(),
+                latest == null ? "" : latest.text(),
                 time - began,
                 counting.notices,
                 counting.noticeBytes,
@@ -291,11 +308,15 @@ public final class Session implements SessionView {
                 notices.loudestSite());
     }
 
+    private @Nullable Statement running() {
+        return conversation.awaitsAnswer() ? conversation.statement() : null;
+    }
+
     private String activity() {
         return switch (phase()) {
             case STARTUP -> "connecting";
             case STATEMENT -> "active";
-            case IDLE -> statements.inTransaction() ? "idle in transaction" : "idle";
+            case IDLE -> conversation.inTransaction() ? "idle in transaction" : "idle";
         };
     }
 
@@ -317,8 +338,8 @@ public final class Session implements SessionView {
         String[] parts = status.split("\0", 3);
         if (parts.length == 3 && parts[0].equals("application_name") && !parts[1].equals(identity.application())) {
             identity = identity.withApplication(parts[1]);
-        } else if (parts.length == 3 && parts[0].equals("client_encoding")) {
-            charset = ClientEncoding.named(parts[1]);
+        } else if (parts.length == 3) {
+            requests.parameterChanged(parts[0], parts[1]);
         }
     }
 
@@ -326,8 +347,6 @@ public final class Session implements SessionView {
         if (phase() != Phase.STARTUP) {
             losses.statementEnds(failed);
         }
-        fromClient.copying(false);
-        statements.statementEnded();
     }
 
     private final class UpstreamFrames implements FrameScanner.Handler {
@@ -336,11 +355,11 @@ public final class Session implements SessionView {
             return switch (type) {
                 case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
-                case PgMessageType.COMMAND_COMPLETE_RESPONSE -> mode.local() ? "ROLLBACK".length() : 0;
+                case PgMessageType.COMMAND_COMPLETE_RESPONSE -> Conversation.TAG_BYTES;
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
                 case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
-                case PgMessageType.ERROR_RESPONSE -> authenticated() ? SEVERITY_PEEK : Authentication.PEEK;
+                case PgMessageType.ERROR_RESPONSE -> authenticated() ? ERROR_PEEK : Authentication.PEEK;
                 default -> 0;
             };
         }
@@ -354,53 +373,40 @@ public final class Session implements SessionView {
         public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
             switch (type) {
                 case PgMessageType.NOTICE_RESPONSE -> {
-                    return notices.begin(head, body, seen, wireBytes, charset, now);
+                    return notices.begin(head, body, seen, wireBytes, requests.charset(), now);
                 }
                 case PgMessageType.AUTHENTICATION_RESPONSE -> {
                     return authenticated()
                             || authenticate(head.slice(body, seen), FrameScanner.HEADER + seen == wireBytes);
                 }
-                case PgMessageType.PARAMETER_STATUS_RESPONSE -> parameterChanged(head.toString(body, seen, charset));
-                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE -> {
+                case PgMessageType.PARAMETER_STATUS_RESPONSE ->
+                    parameterChanged(head.toString(body, seen, requests.charset()));
+                case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE ->
                     statementEnds(false);
-                    if (seen > 0) {
-                        mode.tagged(head.toString(body, seen, US_ASCII));
-                    }
-                    mode.completed();
-                }
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> {
                     cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
                     backendPid = seen >= Integer.BYTES ? head.getInt(body) : 0;
                 }
-                case PgMessageType.COPY_IN_RESPONSE -> fromClient.copying(true);
-                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> {
-                    losses.announce();
-                    mode.completed();
-                }
+                case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> losses.announce();
                 case PgMessageType.ERROR_RESPONSE -> {
+                    Notice error = context.loop.view.wrap(head, body, seen, wireBytes, requests.charset());
+                    boolean malformed = MALFORMED.contains(String.valueOf(error.text(Field.SQLSTATE)));
                     if (!authenticated()) {
-                        authentication.explain(state, context.loop.view.wrap(head, body, seen, wireBytes, charset));
+                        authentication.explain(state, error);
                     }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
-                    fromClient.failed();
-                    mode.failed();
+                    conversation.failed(malformed);
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
                     if (sample != null && phase() != Phase.STARTUP) {
-                        sample.answered(seen > 0 && head.getByte(body) != 'I');
+                        sample.answered();
                     }
                     statementEnds(false);
-                    statements.ready(seen == 0 ? (byte) 'I' : head.getByte(body));
-                    fromClient.ready();
-                    mode.ready(statements.inTransaction());
-                    // The next request of a pipeline has come already, so no idle time follows.
-                    if (fromClient.awaitsAnswer()) {
-                        statements.wake();
-                    }
                 }
                 default -> {}
             }
+            conversation.answer(type, head, body, seen);
             return true;
         }
 
@@ -408,7 +414,7 @@ public final class Session implements SessionView {
         public void end(byte type, int wireBytes) {
             context.upstream(type).add(1, wireBytes);
             if (type == PgMessageType.NOTICE_RESPONSE) {
-                suppressedInRead += notices.end(wireBytes, charset, now) ? 1 : 0;
+                suppressedInRead += notices.end(wireBytes, requests.charset(), now) ? 1 : 0;
                 if (context.loop.clock.getAsLong() - now > TURN_NANOS) {
                     fromUpstream.stop();
                 }

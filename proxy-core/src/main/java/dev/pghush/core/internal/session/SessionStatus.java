@@ -10,8 +10,7 @@ import java.util.Comparator;
  *
  * @param pid the server's process ID, or 0 before the server has given it
  * @param state {@code connecting}, or as in {@code pg_stat_activity}: active, idle, or idle in transaction
- * @param statement the start of the latest SQL, literals included, or empty if it is not known
- * @param statementCut whether the SQL goes on behind that
+ * @param statement the one that runs, or else the latest, without its values; empty if it is not known
  * @param bytes of the notices that the server sent
  */
 public record SessionStatus(
@@ -19,7 +18,7 @@ public record SessionStatus(
         SessionIdentity identity,
         String state,
         String statement,
-        boolean statementCut,
+
         long ageNanos,
         long notices,
         long bytes,

@@ -1,5 +1,6 @@
 package dev.pghush.core.internal.session;
 
+import dev.pghush.core.internal.conversation.ConversationMemory;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.protocol.NoticeView;
 import io.netty.buffer.ByteBufAllocator;
@@ -10,6 +11,7 @@ public final class Workspace {
     final Budget budget;
     final ByteBufAllocator allocator;
     final LongSupplier clock;
+    final ConversationMemory conversations;
     final NoticeView view = new NoticeView();
     final Outcome outcome = new Outcome(view);
 
@@ -18,6 +20,7 @@ public final class Workspace {
         this.budget = budget;
         this.allocator = allocator;
         this.clock = clock;
+        conversations = new ConversationMemory(budget);
     }
 
     /** How much of a frame's body may be kept from one read to the next. */

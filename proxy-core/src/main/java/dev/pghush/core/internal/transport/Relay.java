@@ -144,7 +144,7 @@ final class Relay implements Session.Link, ClientConnection.Stage {
     /** The address of its server, if a request has this session's key. Any thread may ask. */
     Optional<SocketAddress> serverFor(StartupPacket.Cancel request) {
         StartupPacket.Cancel own = session.cancelRequest();
-        return own != null && own.encode().equals(request.encode()) && state instanceof Joined joined
+        return request.equals(own) && state instanceof Joined joined
                 ? Optional.of(joined.cycle().upstreamAddress())
                 : Optional.empty();
     }

@@ -165,17 +165,19 @@ class SessionTest {
             harness.server(COMPLETE, frame('Z', "T"));
             assertThat(harness.session.atRest()).isFalse();
             harness.client(frame('E', "\0\0\0\0\0"), frame('S', ""), frame('d', "1\n"), frame('c', ""), frame('S', ""));
-            harness.server(COMPLETE, READY);
+            harness.server(frame('G', "\0\0\0"), COMPLETE, READY);
             assertThat(harness.session.atRest()).isTrue();
         }
     }
 
     @Test
-    void theSqlOfAnotherPreparedStatementIsNotBlamed() {
+    void anEmbeddersPolicySeesTheRunningStatementWithItsLiterals() {
         try (Harness harness = Harness.busy(DROP)) {
-            harness.client(frame('P', "a\0select 2\0\0\0"), frame('B', "\0a\0"));
+            harness.client(frame('P', "a\0select 2\0\0\0"), frame('B', "\0b\0"));
+            assertThat(harness.session.statement()).isEqualTo("select 1");
+            harness.server(COMPLETE, READY);
             assertThat(harness.session.statement()).isEqualTo("select 2");
-            harness.client(frame('B', "\0b\0"));
+            harness.server(frame('1', ""));
             assertThat(harness.session.statement()).isNull();
         }
     }

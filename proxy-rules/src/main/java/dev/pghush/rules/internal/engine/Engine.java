@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.internal.mute.SampleRole;
+import dev.pghush.core.internal.sql.WithoutLiterals;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
@@ -23,7 +24,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /** Applies the rules of one route to its sessions. The set can be replaced while they run. */
-public final class Engine implements NoticePolicy {
+public final class Engine implements NoticePolicy, WithoutLiterals {
     private final Engines engines;
     private final Books books;
     private final List<Watcher> watchers;

@@ -1,0 +1,94 @@
+package dev.pghush.core.internal.sql;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.netty.util.collection.LongObjectHashMap;
+import java.util.Locale;
+
+/** The words of SQL that matter here. */
+enum Keyword {
+    /** Any other word, or no word. */
+    OTHER,
+    // Commands.
+    SELECT,
+    UPDATE,
+    DELETE,
+    CREATE,
+    BEGIN,
+    SET,
+    RESET,
+    DO,
+    PREPARE,
+    EXECUTE,
+    DEALLOCATE,
+    DECLARE,
+    FETCH,
+    MOVE,
+    CLOSE,
+    SAVEPOINT,
+    RELEASE,
+    ROLLBACK,
+    // What stands in those commands beside a name.
+    ABSOLUTE,
+    ALL,
+    AND,
+    BACKWARD,
+    CHAIN,
+    FIRST,
+    FORWARD,
+    FROM,
+    HOLD,
+    LAST,
+    NEXT,
+    NO,
+    OF,
+    PREPARED,
+    PRIOR,
+    RELATIVE,
+    TO,
+    TRANSACTION,
+    WITH,
+    WORK,
+    // Values and their lists.
+    IN,
+    ARRAY,
+    VALUES,
+    NULL,
+    TRUE,
+    FALSE,
+    DEFAULT,
+    CAST,
+    IS,
+    NOT,
+    // The body of a function, and settings.
+    ATOMIC,
+    END,
+    LOCAL,
+    SET_CONFIG,
+    CLIENT_MIN_MESSAGES,
+    // What comes before the wording of a notice, in PL/pgSQL and the other languages.
+    RAISE,
+    ELOG,
+    NOTICE,
+    WARNING,
+    INFO;
+
+    private static final LongObjectHashMap<Keyword> BY_HASH = new LongObjectHashMap<>(256);
+
+    static {
+        for (Keyword word : values()) {
+            BY_HASH.put(
+                    word.name()
+                            .toLowerCase(Locale.ROOT)
+                            .chars()
+                            .asLongStream()
+                            .reduce(SqlLexer.EMPTY_NAME, (hash, c) -> SqlLexer.addToName(hash, (int) c)),
+                    word);
+        }
+    }
+
+    /** The keyword that a lexer has just read. */
+    static Keyword of(SqlLexer.Token token, SqlLexer lexer) {
+        return token == SqlLexer.Token.WORD ? requireNonNullElse(BY_HASH.get(lexer.hash()), OTHER) : OTHER;
+    }
+}
