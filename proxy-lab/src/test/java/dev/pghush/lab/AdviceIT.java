@@ -69,6 +69,16 @@ class AdviceIT extends Rig {
     }
 
     @Test
+    void aDoBlocksRuleSparesAnotherBlockThatDiffersOnlyInItsMessage() throws Exception {
+        String block = "do $$ begin /* " + "preamble ".repeat(100)
+                + "*/ for i in 1..%d loop raise notice 'checking %%%s', i; end loop; end $$";
+        String rules = suggested("", block.formatted(300, ""));
+
+        assertThat(heard(rules, block.formatted(5, ""))).isEmpty();
+        assertThat(heard(rules, block.formatted(1, " FAILED"))).containsExactly("checking 1 FAILED");
+    }
+
+    @Test
     void behindAHelperARuleSparesTheCallersOtherLinesAndWhatTheSameLineCalls() throws Exception {
         String rules = suggested(HELPERS, "select logging(300, false)");
 

@@ -69,7 +69,7 @@ class RankingTest {
                 tally = new Named(String.valueOf(key));
                 table.admit(key, tally);
             }
-            long bytes = 1 + random.nextInt(500);
+            long bytes = 1L + random.nextInt(500);
             table.add(tally, bytes);
             truth.merge(tally.name, bytes, Long::sum);
         }
