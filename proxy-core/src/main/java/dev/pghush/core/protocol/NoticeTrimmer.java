@@ -2,12 +2,10 @@ package dev.pghush.core.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.pghush.core.internal.protocol.Characters;
 import dev.pghush.core.policy.Trim;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
 import java.nio.charset.Charset;
-import java.nio.charset.CodingErrorAction;
 
 /** Rebuilds the body of a notice without some of its fields, and with its long texts shortened. */
 public final class NoticeTrimmer {
@@ -34,7 +32,7 @@ public final class NoticeTrimmer {
             out.write(code);
             if (text && (cutOff || length > trim.truncate())) {
                 int room = Math.max(0, Math.min(length, trim.truncate() - MARK.length));
-                out.write(body, at + 1, wholeCharacters(body, at + 1, room, charset));
+                out.write(body, at + 1, Characters.wholeIn(body, at + 1, room, charset));
                 out.writeBytes(MARK);
             } else {
                 out.write(body, at + 1, length);
@@ -53,15 +51,5 @@ public final class NoticeTrimmer {
             case 'F', 'L', 'R' -> trim.strip().contains(Trim.Part.LOCATION);
             default -> false;
         };
-    }
-
-    /** How many of these bytes make whole characters. A decoder that expects more leaves a partial one unread. */
-    private static int wholeCharacters(byte[] bytes, int start, int length, Charset charset) {
-        ByteBuffer in = ByteBuffer.wrap(bytes, start, length);
-        charset.newDecoder()
-                .onMalformedInput(CodingErrorAction.REPLACE)
-                .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                .decode(in, CharBuffer.allocate(length), false);
-        return in.position() - start;
     }
 }

@@ -72,6 +72,7 @@ public final class TextPattern {
      * @deprecated no search uses a fingerprint
      */
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester")
     public static long fingerprint(CharSequence text) {
         return -1;
     }

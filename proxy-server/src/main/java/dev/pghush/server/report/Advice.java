@@ -1,5 +1,6 @@
 package dev.pghush.server.report;
 
+import dev.pghush.core.internal.session.LongNotice;
 import dev.pghush.rules.internal.tally.Site;
 import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.template.Placeholder;
@@ -24,7 +25,7 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
     private static final long WORTH_A_SUMMARY = 3000;
 
     /** Of a longer notice, rules see only the head, which has no CONTEXT. */
-    private static final long JUDGED_WHOLE = 1 << 20;
+    private static final long JUDGED_WHOLE = LongNotice.MAX_HELD;
 
     /** Fewer notices than this say too little about a site. */
     private static final int ENOUGH_NOTICES = 100;

@@ -28,6 +28,8 @@ public final class Budget {
 
     /** What bytes are kept for, and how many eighths of the budget may be in use when it asks for more. */
     public enum Use {
+        /** All of a long notice, so that its verdict can go by its CONTEXT. */
+        LONG_NOTICE(3),
         /** Suppressed notices that would be delivered ahead of an error, beyond the first kilobyte. */
         LONG_REPLAY(3),
         /** What a peer did not take. */

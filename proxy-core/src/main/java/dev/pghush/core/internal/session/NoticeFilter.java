@@ -27,9 +27,10 @@ final class NoticeFilter {
     // The notice between begin and end.
     private Verdict verdict = Verdict.PASS;
     private @Nullable Trimmed trimmed;
+    private int trimmedBytes;
 
-    /** What was seen of a long notice. Its rest takes further reads, between which others use the loop's view. */
-    private @Nullable ByteBuf longHead;
+    /** Its rest takes further reads, between which others use the loop's view. */
+    private @Nullable LongNotice longNotice;
 
     /** The policy hears of each outcome after these observers. */
     NoticeFilter(
@@ -47,9 +48,15 @@ final class NoticeFilter {
 
     /** Judges a notice by its head, and returns whether its bytes pass as they come. */
     boolean begin(ByteBuf head, int body, int seen, int wireBytes, Charset charset, long now) {
-        boolean whole = seen + FrameScanner.HEADER == wireBytes;
-        int judged = whole ? seen : context.loop.keepable(seen);
-        NoticeView notice = context.loop.view.wrap(head, body, judged, wireBytes, charset);
+        NoticeView notice;
+        if (seen + FrameScanner.HEADER == wireBytes && seen <= context.inspectBytes) {
+            notice = context.loop.view.wrap(head, body, seen, wireBytes, charset);
+        } else {
+            int capacity = context.loop.keepable(Math.min(wireBytes, context.inspectBytes) + LongNotice.RESERVE);
+            longNotice = new LongNotice(context.loop.allocator, capacity, charset);
+            longNotice.read(head, body, seen);
+            notice = longNotice.in(context.loop.view, wireBytes);
+        }
         try {
             verdict = policy.judge(notice, now);
             if (settings.observing() && context.policy.sessionOverride()) {
@@ -59,19 +66,23 @@ final class NoticeFilter {
             verdict = Verdict.PASS;
             policyFailed(e);
         }
-        Trimmed cut = trim(notice);
-        if (whole) {
-            trimmed = cut;
-        } else {
-            longHead = context.loop.allocator.heapBuffer(judged).writeBytes(head, body, judged);
+        trimmed = trim(notice);
+        trimmedBytes = longNotice == null || trimmed == null || trimmed.body() == null ? 0 : trimmed.body().length;
+        context.loop.budget.charge(trimmedBytes);
+        return verdict.suppression() == null && (trimmed == null || trimmed.body() == null);
+    }
+
+    /** The rest of the notice goes by. */
+    void read(ByteBuf bytes, int index, int length) {
+        if (longNotice != null) {
+            longNotice.read(bytes, index, length);
         }
-        return verdict.suppression() == null && (cut == null || cut.body() == null);
     }
 
     /** Settles the notice, now that all of it has come, and returns whether it was suppressed. */
-    boolean end(int wireBytes, Charset charset, long now) {
-        if (longHead != null) {
-            trimmed = trim(context.loop.view.wrap(longHead, 0, longHead.readableBytes(), wireBytes, charset));
+    boolean end(int wireBytes, long now) {
+        if (longNotice != null) {
+            longNotice.in(context.loop.view, wireBytes);
         }
         Outcome outcome = context.loop.outcome.of(verdict, trimmed, now);
         release();
@@ -96,10 +107,12 @@ final class NoticeFilter {
 
     /** Frees what is kept of the notice at hand. */
     void release() {
+        context.loop.budget.charge(-trimmedBytes);
+        trimmedBytes = 0;
         trimmed = null;
-        if (longHead != null) {
-            longHead.release();
-            longHead = null;
+        if (longNotice != null) {
+            longNotice.release();
+            longNotice = null;
         }
     }
 

@@ -5,8 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.internal.conversation.Conversation;
 import dev.pghush.core.internal.conversation.RequestReader;
+import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.mute.SampleRole;
 import dev.pghush.core.internal.mute.Sampling;
+import dev.pghush.core.internal.protocol.BodyReader;
 import dev.pghush.core.internal.sql.Statement;
 import dev.pghush.core.internal.sql.WithoutLiterals;
 import dev.pghush.core.policy.Field;
@@ -349,11 +351,11 @@ public final class Session implements SessionView {
         }
     }
 
-    private final class UpstreamFrames implements FrameScanner.Handler {
+    private final class UpstreamFrames implements FrameScanner.Handler, BodyReader {
         @Override
         public int peek(byte type) {
             return switch (type) {
-                case PgMessageType.NOTICE_RESPONSE -> context.inspectBytes;
+                case PgMessageType.NOTICE_RESPONSE -> Math.max(context.inspectBytes, LongNotice.MAX_HELD);
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> 1;
                 case PgMessageType.COMMAND_COMPLETE_RESPONSE -> Conversation.TAG_BYTES;
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
@@ -366,7 +368,13 @@ public final class Session implements SessionView {
 
         @Override
         public int peekAcrossReads(int wanted) {
-            return context.loop.keepable(wanted);
+            boolean held = wanted <= context.inspectBytes || context.loop.budget.allows(Budget.Use.LONG_NOTICE, wanted);
+            return context.loop.keepable(held ? wanted : context.inspectBytes);
+        }
+
+        @Override
+        public void read(ByteBuf bytes, int index, int length) {
+            notices.read(bytes, index, length);
         }
 
         @Override
@@ -414,7 +422,7 @@ public final class Session implements SessionView {
         public void end(byte type, int wireBytes) {
             context.upstream(type).add(1, wireBytes);
             if (type == PgMessageType.NOTICE_RESPONSE) {
-                suppressedInRead += notices.end(wireBytes, requests.charset(), now) ? 1 : 0;
+                suppressedInRead += notices.end(wireBytes, now) ? 1 : 0;
                 if (context.loop.clock.getAsLong() - now > TURN_NANOS) {
                     fromUpstream.stop();
                 }

@@ -13,16 +13,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.policy.Field;
+import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Suppression;
 import dev.pghush.core.policy.Trim;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.session.Refusal;
+import java.io.ByteArrayOutputStream;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SessionTest {
     private static final SessionPolicy DROP = suppress(0);
@@ -125,6 +130,35 @@ class SessionTest {
             assertThat(describe(harness.server(notice("x".repeat(5000)), COMPLETE)))
                     .containsExactly("xxxxxxxxxx...", "C");
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {115_000, 3_000_000})
+    void aLongNoticeKeepsItsContext(int size) {
+        List<String> contexts = new ArrayList<>();
+        SessionPolicy watching = new SessionPolicy() {
+            @Override
+            public Verdict judge(Notice notice, long now) {
+                contexts.add(String.valueOf(notice.text(Field.CONTEXT)));
+                return Verdict.PASS;
+            }
+
+            @Override
+            public void settled(Notice notice, Verdict verdict, int suppressed, int suppressible, long now) {
+                contexts.add(notice.text(Field.CONTEXT) + ", " + notice.source());
+            }
+        };
+        byte[] notice = notice("x".repeat(size));
+        ByteArrayOutputStream delivered = new ByteArrayOutputStream();
+        try (Harness harness = Harness.busy(watching)) {
+            for (int at = 0; at < notice.length; at += 50_000) {
+                delivered.writeBytes(
+                        harness.server(Arrays.copyOfRange(notice, at, Math.min(notice.length, at + 50_000))));
+            }
+        }
+        String context = "PL/pgSQL function f() line 3 at RAISE";
+        assertThat(contexts).containsExactly(size < LongNotice.MAX_HELD ? context : "null", context + ", RAISE");
+        assertThat(delivered.toByteArray()).isEqualTo(notice);
     }
 
     @Test
