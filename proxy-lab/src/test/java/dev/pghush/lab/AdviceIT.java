@@ -96,6 +96,14 @@ class AdviceIT extends Rig {
     }
 
     @Test
+    void noticesOfOverAHundredKilobytesGetARuleForTheirOwnFunction() throws Exception {
+        String rules = suggested("", "select check_tables(repeat('x', 115000), 12, false)");
+
+        assertThat(heard(rules, "select check_tables(repeat('y', 115000), 2, false), twin(1)"))
+                .containsExactly("twin");
+    }
+
+    @Test
     void aSiteOfWhichNothingIsKnownGetsAReasonAndNoRule() throws Exception {
         String nameless = "SNOTICE\0VNOTICE\0C00000\0Mhello\0\0";
         String notice = "N\0\0\0" + (char) (4 + nameless.length()) + nameless;
