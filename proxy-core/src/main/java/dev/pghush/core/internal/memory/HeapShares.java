@@ -13,7 +13,7 @@ public final class HeapShares {
     /** Attribution's tables on all event loops. */
     public static final long ATTRIBUTION = 4 * PERCENT;
 
-    /** The recent notices, callers and histories of attribution's groups. */
+    /** The recent notices, callers and histories of the sites' tallies. */
     public static final long DETAILS = 2 * PERCENT;
 
     /** The bursts of notices that are under way on all event loops, and the latest floods. */
