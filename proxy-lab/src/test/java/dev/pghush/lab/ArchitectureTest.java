@@ -34,6 +34,7 @@ class ArchitectureTest {
             "core.internal.mute",
             "core.internal.sql",
             "core.internal.conversation",
+            "core.internal.traffic",
             "core.session",
             "core.internal.session",
             "core.transport core.internal.socket",
