@@ -90,7 +90,7 @@ pghush { {{ concat $before $own | join ", " }}, {{ $text }}
 
 {{- /* The settings that a reload does not apply, as docs/configuration.md lists them. The pods roll when these change. */ -}}
 {{- define "pghush.needingRestart" -}}
-{{- range $path := splitList " " "admin.address listen.reuse-port attribution.enabled attribution.skip-functions network.transport network.threads limits.memory limits.notice-inspect limits.label-sets limits.keys" }}
+{{- range $path := splitList " " "admin.address listen.reuse-port attribution.enabled attribution.skip-functions traffic.enabled network.transport network.threads limits.memory limits.notice-inspect limits.label-sets limits.keys" }}
 {{ include "pghush.config.find" (list $ $path) }}
 {{- end -}}
 {{- end }}

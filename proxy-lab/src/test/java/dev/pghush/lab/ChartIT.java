@@ -112,6 +112,7 @@ class ChartIT extends Rig {
                 "limits.keys = 5, rules = [{ name = r, match.message = \"limits.keys: 6 {\", action = drop }]",
                 "limits { keys = 5, label_sets = 7 }",
                 "limits { keys = 5, memory = 2 MiB, notice-inspect = 1KiB }",
+                "traffic.enabled = false",
                 "limits.keys = 5, attribution { enabled = false, skip-functions = [\n log_*\n] }",
                 "limits.keys = 5, network { threads = 3, transport = nio }, listen.reuse-port = true",
                 "limits.keys = 5, admin.address = \"[::]:9432\"",

@@ -11,6 +11,9 @@ import dev.pghush.core.internal.session.LoopContext;
 import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.internal.sql.WithoutLiterals;
+import dev.pghush.core.internal.traffic.StatementRow;
+import dev.pghush.core.internal.traffic.TrafficReport;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
@@ -27,7 +30,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -86,14 +91,13 @@ class ConversationIT extends Rig {
         RandomConversation client = new RandomConversation(seed);
         String startup = Wire.startup(0, "options", "-c search_path=talk");
         int[] delivered = {0};
+        Workspace loop = new Workspace(budget, budget.allocator(), () -> 0);
+        // A small table lets statements go all the time.
+        loop.countTraffic(new TrafficTable(1 << 22, followsAll ? 1000 : 3, true), new LabelSets(1));
+        Map<String, Long> valuesByMark = new HashMap<>();
+        long[] received = {0};
         Session session = new Session(
-                new LoopContext(
-                        new Workspace(budget, budget.allocator(), () -> 0),
-                        "route",
-                        new DropAll(),
-                        new Books().ledger(),
-                        new LabelSets(1),
-                        4096),
+                new LoopContext(loop, "route", new DropAll(), new Books().ledger(), new LabelSets(1), 4096),
                 (StartupMessage) StartupPacket.read(bytes(startup)),
                 InetAddress.getLoopbackAddress(),
                 true,
@@ -110,7 +114,7 @@ class ConversationIT extends Rig {
                     }
                 });
         try (Wire server = Wire.connect(POSTGRES.port()).send(startup)) {
-            server.answer().forEach(frame -> session.takeTurn(bytes(frame.wire()), 0));
+            server.answer().forEach(frame -> received[0] += feed(session, frame, random));
             for (int round = 0; round < 8; round++) {
                 List<Frame> requests = new ArrayList<>(client.steps(1 + random.nextInt(random.nextBoolean() ? 4 : 25)));
                 requests.addAll(List.of(
@@ -137,7 +141,11 @@ class ConversationIT extends Rig {
                             .isTrue();
                     checkOwner(session.statement(), answer, followsAll, where);
                     delivered[0] = 0;
-                    session.takeTurn(bytes(answer.wire()), 0);
+                    received[0] += feed(session, answer, random);
+                    if (answer.type() == 'D' && answer.body().startsWith("mark", 6)) {
+                        valuesByMark.merge(
+                                answer.body().substring(6), answer.body().length() - 6L, Long::sum);
+                    }
                     if (followsAll && answer.type() == 'N' && answer.body().contains(" mode=")) {
                         assertThat(delivered[0] > 0)
                                 .as("%s", where)
@@ -149,6 +157,30 @@ class ConversationIT extends Rig {
                         .as("seed %d, after round %d: %s", seed, round, requests)
                         .isTrue();
             }
+        }
+        TrafficReport report = loop.traffic();
+        TrafficReport.Totals totals = report.totals();
+        assertThat(totals.bytes())
+                .isEqualTo(received[0])
+                .isEqualTo(totals.statementBytes()
+                        + totals.startupBytes()
+                        + totals.betweenStatementsBytes()
+                        + totals.unlistedBytes());
+        if (followsAll) {
+            assertThat(report.statements().rows().stream()
+                            .flatMap(row -> row.columns().stream())
+                            .filter(column -> column.name().matches("mark\\d+|column 1"))
+                            .mapToLong(StatementRow.Column::bytes)
+                            .sum())
+                    .as("seed %d", seed)
+                    .isGreaterThanOrEqualTo(
+                            valuesByMark.values().stream().mapToLong(sum -> sum).sum());
+            valuesByMark.forEach((mark, sum) -> assertThat(report.statements().rows().stream()
+                            .filter(row -> row.statement().matches(".*" + mark + "(?!\\d).*"))
+                            .mapToLong(row -> row.parts().values())
+                            .sum())
+                    .as("seed %d, %s", seed, mark)
+                    .isGreaterThanOrEqualTo(sum));
         }
         session.close(null);
         assertThat(budget.used()).as("seed %d", seed).isZero();
@@ -166,6 +198,15 @@ class ConversationIT extends Rig {
         }
         assertThat(statement).as("%s", where).containsPattern(mark.group() + "(?!\\d)");
         placed++;
+    }
+
+    /** Gives a message to the session in two pieces, and returns its size. */
+    private static int feed(Session session, Frame message, Random random) {
+        String wire = message.wire();
+        int cut = random.nextInt(wire.length());
+        session.takeTurn(bytes(wire.substring(0, cut)), 0);
+        session.takeTurn(bytes(wire.substring(cut)), 0);
+        return wire.length();
     }
 
     private static ByteBuf bytes(String wire) {

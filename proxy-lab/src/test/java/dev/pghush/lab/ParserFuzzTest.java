@@ -14,6 +14,12 @@ import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.session.LoopContext;
 import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.session.Workspace;
+import dev.pghush.core.internal.sql.Dialect;
+import dev.pghush.core.internal.sql.Statement;
+import dev.pghush.core.internal.sql.StatementCache;
+import dev.pghush.core.internal.sql.StatementReader;
+import dev.pghush.core.internal.traffic.TrafficReport;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
@@ -179,6 +185,34 @@ class ParserFuzzTest {
         assertThat(SqlText.withoutLiterals(text).length()).isLessThanOrEqualTo(text.length() + 3);
     }
 
+    /** Any bytes are read alike in any pieces, and no bytes in a literal or a comment change what is shown before it. */
+    @FuzzTest(maxDuration = "10m")
+    void sql(FuzzedDataProvider data) {
+        Dialect dialect = new Dialect(data.consumeBoolean(), data.pickValue(List.of("UTF8", "SJIS", "GB18030")));
+        int piece = data.consumeInt(1, 9);
+        byte[] input = data.consumeRemainingAsBytes();
+        Statement whole = statement(input, dialect, Integer.MAX_VALUE);
+        Statement chopped = statement(input, dialect, piece);
+        assertThat(List.of(chopped.id(), chopped.text(), chopped.commands(), chopped.tags()))
+                .isEqualTo(List.of(whole.id(), whole.text(), whole.commands(), whole.tags()));
+        String secret = text(input).replaceAll("[^\\p{ASCII}]", "");
+        String quoted = (dialect.backslashEscapes() ? secret.replace("\\", "\\\\") : secret).replace("'", "''");
+        String sql = "select '" + quoted + "' /* " + secret.replace("/", "") + " */, $tag$" + secret.replace("$tag", "")
+                + " $tag$";
+        if (!secret.replace("$tag", "").contains("$tag")) {
+            assertThat(statement(sql.getBytes(UTF_8), dialect, piece).text()).isIn("select ? , ?", "select ...");
+        }
+    }
+
+    private static Statement statement(byte[] sql, Dialect dialect, int piece) {
+        StatementReader reader = new StatementReader();
+        reader.start(dialect, false);
+        for (long at = 0; at < sql.length; at += piece) {
+            reader.read(sql, (int) at, (int) Math.min(sql.length, at + piece));
+        }
+        return reader.finish(new StatementCache(new Budget(1 << 20)), ISO_8859_1);
+    }
+
     @FuzzTest(maxDuration = "10m")
     void templates(byte[] input) {
         String message = text(input);
@@ -260,6 +294,7 @@ class ParserFuzzTest {
         Budget budget = new Budget(1 << 24);
         // By this clock each turn is over at its first notice.
         Workspace loop = new Workspace(budget, budget.allocator(), () -> Long.MAX_VALUE);
+        loop.countTraffic(new TrafficTable(1 << 20, 2, true), new LabelSets(1));
         Session session = new Session(
                 new LoopContext(
                         loop,
@@ -304,7 +339,14 @@ class ParserFuzzTest {
                 .isEqualTo(books.total(Measure.FORWARDED).bytes() + suppressed);
         assertThat(books.total(Measure.RULE_ERRORS).events()).isZero();
         assertThat(ByteBufUtil.hexDump(fromClient)).startsWith(ByteBufUtil.hexDump(toServer));
-        return List.of(toClient, toServer, failure, suppressed);
+        TrafficReport.Totals totals = loop.traffic().totals();
+        assertThat(totals.bytes())
+                .isEqualTo(books.total(Measure.UPSTREAM_RECEIVED).bytes())
+                .isEqualTo(totals.statementBytes()
+                        + totals.startupBytes()
+                        + totals.betweenStatementsBytes()
+                        + totals.unlistedBytes());
+        return List.of(toClient, toServer, failure, suppressed, loop.traffic());
     }
 
     private static void feed(byte[] bytes, int piece, Consumer<ByteBuf> reader) {

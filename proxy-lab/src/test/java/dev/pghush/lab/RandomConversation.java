@@ -56,7 +56,11 @@ final class RandomConversation {
         return switch (random.nextInt(18)) {
             case 0, 1 -> List.of(Frame.query(sql()));
             case 2 -> List.of(Frame.query(select() + "; " + setting() + "; " + select()));
-            case 3, 4 -> List.of(SYNC, Frame.query(pick("begin", "commit", "rollback")));
+            // A savepoint within an implicit transaction can end the server's session, so it comes behind a Sync.
+            case 3, 4 ->
+                List.of(
+                        SYNC,
+                        Frame.query(pick("begin", "begin", "commit", "rollback", "savepoint s", "rollback to s")));
             case 5, 6 ->
                 List.of(parse(name, sql()), bind(portal, name), new Frame('D', "P" + portal + "\0"), execute(portal));
             case 7 -> List.of(parse(name, sql()), new Frame('D', "S" + name + "\0"), SYNC);
@@ -96,7 +100,7 @@ final class RandomConversation {
                                 .formatted(++marks);
             case 4, 5 -> "fetch 1 from " + cursor;
             case 6 -> pick("deallocate " + name, "deallocate all", "discard all", "close " + cursor, "close all");
-            case 7 -> pick("savepoint s", "rollback to s", "begin", "commit", "");
+            case 7 -> pick("begin", "commit", "");
             case 8, 9 -> setting();
             case 10 ->
                 pick("insert into late values (1)", "select boom('mark%d') as mark%<d", "select mark%d")

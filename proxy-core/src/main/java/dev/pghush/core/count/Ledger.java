@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Ledger {
     private static final int RECENT_SLOTS = 512;
-    private static final Set<String> NAMES_FROM_TRAFFIC = Set.of("database", "user", "application", "function", "line");
+    private static final Set<String> NAMES_FROM_TRAFFIC =
+            Set.of("database", "user", "application", "function", "line", "sqlstate");
     private static final Set<String> RULE = Set.of("rule");
 
     private record SetAside(Series into, Count count) {}

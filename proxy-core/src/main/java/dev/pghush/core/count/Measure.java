@@ -42,7 +42,13 @@ public enum Measure {
             bytes(
                     "mute.avoided",
                     "An estimate, from a sample, of the bytes of notices that muted sessions were not sent"),
-            "mute");
+            "mute"),
+    MESSAGE_BYTES(
+            bytes("upstream.message", "Bytes from the upstream by application and by what they are for"),
+            "database",
+            "application",
+            "part"),
+    ERRORS(events("errors", "Errors that the upstream sent"), "database", "sqlstate");
 
     /**
      * One of a count's two numbers, as it is published.

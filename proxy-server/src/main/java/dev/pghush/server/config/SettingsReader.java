@@ -43,6 +43,7 @@ final class SettingsReader {
                 root.block("listen").get("reuse-port", Words::truth, false),
                 attribution.get("enabled", Words::truth, true),
                 attribution.list("skip-functions", Glob::new),
+                root.block("traffic").get("enabled", Words::truth, true),
                 limits.get("memory", SettingsReader::memory, 0L),
                 limits.get("notice-inspect", text -> Units.size(text, 256, 16 << 20), Defaults.NOTICE_INSPECT),
                 limits.get("label-sets", text -> Units.count(text, 0, 100_000), Defaults.LABEL_SETS),

@@ -6,7 +6,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.internal.traffic.TrafficReport;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.policy.Cidr;
 import dev.pghush.core.transport.Address;
@@ -40,6 +43,10 @@ public final class Pghush implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pghush.class);
     private static final int CHORE_MILLIS = 500;
 
+    // The most statements in the table of one event loop.
+    private static final int STATEMENTS = 1024;
+    private static final int GATE_STATEMENTS = 32 * 1024;
+
     private final Reloader reloader;
     private final ProxyRuntime runtime;
     private final Routes routes;
@@ -50,6 +57,18 @@ public final class Pghush implements AutoCloseable {
     private final ScheduledExecutorService chores =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("pghush-chores", true));
 
+    /** What the proxy runs for. */
+    public enum Purpose {
+        SERVICE,
+        /** One command's run, of which no statement may be forgotten. Its tests may each have an application name of their own. */
+        GATE
+    }
+
+    /** Starts a service. */
+    public Pghush(ConfigSource source, Watcher... more) throws ConfigException, IOException {
+        this(source, Purpose.SERVICE, more);
+    }
+
     /**
      * Reads the configuration and starts to serve.
      *
@@ -57,7 +76,7 @@ public final class Pghush implements AutoCloseable {
      * @throws IOException with a sentence if an address cannot be had
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The chores end with their thread.
-    public Pghush(ConfigSource source, Watcher... more) throws ConfigException, IOException {
+    public Pghush(ConfigSource source, Purpose purpose, Watcher... more) throws ConfigException, IOException {
         // Most of the time to start goes into loading classes, which two cores do faster than one.
         CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(version()));
         reloader = new Reloader(source);
@@ -70,6 +89,13 @@ public final class Pghush implements AutoCloseable {
         Budget budget = new Budget(memory.buffers(startup.memory()));
         runtime = new ProxyRuntime(
                 transport, loops, budget, startup.noticeInspect(), startup.labelSets(), startup.reusePort());
+        if (startup.traffic()) {
+            runtime.countTraffic(
+                    () -> purpose == Purpose.GATE
+                            ? new TrafficTable(HeapShares.GATE_TRAFFIC / loops, GATE_STATEMENTS, false)
+                            : new TrafficTable(HeapShares.TRAFFIC / loops, STATEMENTS, true),
+                    startup.labelSets());
+        }
         Tail tail = new Tail(startup.skipFunctions());
         SiteTallies sites = new SiteTallies(startup.skipFunctions(), startup.labelSets(), loops);
         Metrics metrics = loading.join();
@@ -124,6 +150,11 @@ public final class Pghush implements AutoCloseable {
     /** All sites of this process. */
     public Report report() {
         return reporter.report();
+    }
+
+    /** Where the bytes of this process have gone. */
+    public TrafficReport traffic() {
+        return runtime.traffic().join();
     }
 
     /** Reads the files again. */

@@ -17,6 +17,9 @@ final class Backend {
     /** Cursors WITH HOLD, which outlast their transaction. */
     private final NameTable held;
 
+    /** The portals whose next Execute goes on with a call. */
+    private final NameTable suspended;
+
     private boolean failed;
 
     /** What the request at hand runs or is about, and how many of its commands have completed. */
@@ -29,6 +32,7 @@ final class Backend {
         prepared = new NameTable(memory);
         portals = new NameTable(memory);
         held = new NameTable(memory);
+        suspended = new NameTable(memory);
     }
 
     /** The server turns to a request. Returns its statement, if that is known. */
@@ -37,12 +41,15 @@ final class Backend {
         written = switch (request.kind) {
             case QUERY -> executedBy(request.statement);
             case EXECUTE -> executedBy(portal(request.portal));
-            case PARSE -> request.statement;
+            case PARSE, FUNCTION_CALL -> request.statement;
             case BIND, DESCRIBE_STATEMENT, CLOSE_STATEMENT -> prepared.get(request.prepared);
             case DESCRIBE_PORTAL, CLOSE_PORTAL -> portal(request.portal);
             default -> null;
         };
         completed = 0;
+        request.call = request.kind == Request.Kind.QUERY
+                || request.kind == Request.Kind.FUNCTION_CALL
+                || (request.kind == Request.Kind.EXECUTE && suspended.get(request.portal) == null);
         switch (request.kind) {
             case QUERY -> {
                 prepared.put(SqlLexer.EMPTY_NAME, null);
@@ -72,11 +79,19 @@ final class Backend {
         accepted();
         switch (request.kind) {
             case PARSE -> prepared.put(request.prepared, written);
-            case BIND -> portals.put(request.portal, written);
+            case BIND -> {
+                portals.put(request.portal, written);
+                suspended.put(request.portal, null);
+            }
             case CLOSE_STATEMENT -> prepared.put(request.prepared, null);
             case CLOSE_PORTAL -> close(request.portal);
             default -> {}
         }
+    }
+
+    /** An Execute has given as many rows as it asked for. */
+    void suspended(Request execute) {
+        suspended.put(execute.portal, written);
     }
 
     /** A command of a Query or an Execute has completed. */
@@ -138,6 +153,7 @@ final class Backend {
         prepared.release();
         portals.release();
         held.release();
+        suspended.release();
     }
 
     private void accepted() {
@@ -190,6 +206,7 @@ final class Backend {
     private void close(long portal) {
         portals.put(portal, null);
         held.put(portal, null);
+        suspended.put(portal, null);
     }
 
     private void closeAll() {
@@ -200,6 +217,7 @@ final class Backend {
     private void transactionEnds(boolean commits) {
         failed = false;
         portals.clear(true);
+        suspended.clear(true);
         settings.transactionEnds(commits);
     }
 }

@@ -62,6 +62,38 @@ public final class Conversation {
         return lostCount ? null : statement;
     }
 
+    /** Whether a request is open, so that what the server sends is its answer. */
+    public boolean answering() {
+        return queue.first() != null || lostCount;
+    }
+
+    /** The bytes that the client has sent for the request at hand, since this was last asked. */
+    public long takeRequestBytes() {
+        Request request = queue.first();
+        long bytes = request == null ? 0 : request.bytes;
+        if (request != null) {
+            request.bytes = 0;
+        }
+        return bytes;
+    }
+
+    /** Whether the request at hand is a Query or the first Execute of a portal. It says so once. */
+    public boolean takeCall() {
+        Request request = queue.first();
+        boolean call = request != null && request.call;
+        if (call) {
+            request.call = false;
+        }
+        return call;
+    }
+
+    /** Whether a message of this type ends the answer to a Query or an Execute. */
+    public boolean endsCall(byte type) {
+        return type == PgMessageType.READY_FOR_QUERY_RESPONSE
+                ? at(Kind.QUERY)
+                : type == PgMessageType.COMMAND_COMPLETE_RESPONSE && at(Kind.EXECUTE);
+    }
+
     /** A number that changes whenever a command ends. */
     public long statementNumber() {
         return statementNumber;
@@ -115,7 +147,13 @@ public final class Conversation {
             case PgMessageType.CLOSE_COMPLETE_RESPONSE -> succeeded(at(Kind.CLOSE_STATEMENT) || at(Kind.CLOSE_PORTAL));
             case PgMessageType.ROW_DESCRIPTION_RESPONSE, PgMessageType.NO_DATA_RESPONSE ->
                 succeeded(at(Kind.DESCRIBE_STATEMENT) || at(Kind.DESCRIBE_PORTAL));
-            case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> succeeded(at(Kind.EXECUTE));
+            case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> {
+                Request execute = queue.first();
+                if (execute != null && at(Kind.EXECUTE)) {
+                    backend.suspended(execute);
+                    succeeded(true);
+                }
+            }
             case PgMessageType.COMMAND_COMPLETE_RESPONSE, PgMessageType.EMPTY_QUERY_RESPONSE -> {
                 commandEnds();
                 ignoredSyncs = 0;
@@ -177,6 +215,14 @@ public final class Conversation {
         unsynced = kind.needsSync() || (unsynced && !kind.endsWithReady());
         if (last == null) {
             begin();
+        }
+    }
+
+    /** The message that the client has just sent had so many bytes. COPY data and a Flush go with the request before them. */
+    void sentBytes(int wireBytes) {
+        Request last = queue.last();
+        if (last != null) {
+            last.bytes += wireBytes;
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.pghush.core.internal.conversation;
 
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.sql.Statement;
 import dev.pghush.core.internal.sql.StatementCache;
 import dev.pghush.core.internal.sql.StatementReader;
 import java.util.ArrayDeque;
@@ -14,6 +15,9 @@ public final class ConversationMemory {
     final Budget budget;
     final StatementCache statements;
 
+    /** Stands for every call of the fast path, by which drivers read large objects. */
+    final Statement functionCall;
+
     /** Takes a message's bytes out of their buffer, a piece at a time. */
     final byte[] piece = new byte[2048];
 
@@ -24,6 +28,8 @@ public final class ConversationMemory {
     public ConversationMemory(Budget budget) {
         this.budget = budget;
         statements = new StatementCache(budget);
+        functionCall = StatementReader.statementOf("(fast-path function call)", statements);
+        statements.hold(functionCall);
     }
 
     Request takeRequest() {

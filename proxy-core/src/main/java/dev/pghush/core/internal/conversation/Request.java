@@ -57,6 +57,12 @@ final class Request {
     /** For unfollowed requests: whether some come after the last of those, so that the next cannot be placed either. */
     boolean open;
 
+    /** What the client sent for it, as far as nobody has taken that yet. */
+    long bytes;
+
+    /** Whether it is a Query or the first Execute of a portal, as far as nobody has taken that yet. */
+    boolean call;
+
     @Nullable
     Request next;
 }

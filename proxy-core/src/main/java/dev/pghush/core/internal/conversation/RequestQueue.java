@@ -40,7 +40,8 @@ final class RequestQueue {
         request.kind = kind;
         request.statement = statement;
         request.readies = 0;
-        request.open = false;
+        request.open = request.call = false;
+        request.bytes = 0;
         memory.statements.hold(statement);
         memory.budget.charge(size++ < FREE ? 0 : Request.HEAP_BYTES);
         if (last == null) {
@@ -58,6 +59,7 @@ final class RequestQueue {
             first = request.next;
         } else {
             before.next = request.next;
+            before.bytes += request.bytes;
         }
         last = request.next == null ? before : last;
         memory.statements.release(request.statement);

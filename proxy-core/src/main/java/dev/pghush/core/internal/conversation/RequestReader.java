@@ -98,6 +98,11 @@ public final class RequestReader {
         int at = index;
         int end = index + length;
         while (at < end && namesDue > 0) {
+            // The rest of a long name does not count.
+            at = nameLength < SqlLexer.NAME_BYTES ? at : bytes.indexOf(at, end, (byte) 0);
+            if (at < 0) {
+                return;
+            }
             readName(bytes.getByte(at++));
         }
         while (at < end && reader != null) {
@@ -123,12 +128,17 @@ public final class RequestReader {
     }
 
     /** Its last byte has come. */
-    public void end() {
+    public void end(int wireBytes) {
         release();
         if (kind != null) {
-            conversation.sent(kind, kind == Kind.BIND ? earlierName : name, name, statement);
+            conversation.sent(
+                    kind,
+                    kind == Kind.BIND ? earlierName : name,
+                    name,
+                    kind == Kind.FUNCTION_CALL ? memory.functionCall : statement);
         }
         statement = null;
+        conversation.sentBytes(wireBytes);
     }
 
     /** Lets go of the reader of the SQL. */
@@ -148,7 +158,8 @@ public final class RequestReader {
                     ? kind
                     : kind == Kind.CLOSE_STATEMENT ? Kind.CLOSE_PORTAL : Kind.DESCRIBE_PORTAL;
         } else if (next != 0) {
-            name = nameLength++ < SqlLexer.NAME_BYTES ? SqlLexer.addToName(name, next) : name;
+            name = SqlLexer.addToName(name, next);
+            nameLength++;
         } else if (--namesDue > 0) {
             earlierName = name;
             name = SqlLexer.EMPTY_NAME;

@@ -31,6 +31,12 @@ public final class HeapShares {
     /** The statements that were sent lately, on each event loop. */
     public static final long STATEMENTS = PERCENT;
 
+    /** The traffic's tables on all event loops. */
+    public static final long TRAFFIC = 5 * PERCENT;
+
+    /** The same under a gate, which has few sessions and no peers. */
+    public static final long GATE_TRAFFIC = 25 * PERCENT;
+
     /** The patterns that stay compiled. */
     public static final long PATTERNS = 2 * PERCENT;
 

@@ -85,7 +85,7 @@ final class ClientStream implements FrameScanner.Handler, BodyReader {
     @Override
     public void end(byte type, int wireBytes) {
         terminated |= type == PgMessageType.TERMINATE_REQUEST;
-        requests.end();
+        requests.end(wireBytes);
     }
 
     @Override

@@ -4,12 +4,14 @@ import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.traffic.TrafficSeries;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
 /** What the sessions of one route share on one event loop. Only that loop's thread may use it. */
@@ -19,6 +21,7 @@ public final class LoopContext {
     final int inspectBytes;
     final String route;
 
+    final @Nullable TrafficSeries traffic;
     final Count sent;
     final Count received;
     final Count summaries;
@@ -46,6 +49,9 @@ public final class LoopContext {
         this.ledger = ledger;
         this.labelSets = labelSets;
         this.inspectBytes = inspectBytes;
+        traffic = loop.traffic == null || loop.applications == null
+                ? null
+                : new TrafficSeries(loop.traffic, ledger, loop.applications);
         sent = ledger.count(Measure.DOWNSTREAM_SENT);
         received = ledger.count(Measure.DOWNSTREAM_RECEIVED);
         summaries = ledger.count(Measure.INJECTED, "summary");

@@ -11,6 +11,7 @@ import dev.pghush.core.internal.mute.Sampling;
 import dev.pghush.core.internal.protocol.BodyReader;
 import dev.pghush.core.internal.sql.Statement;
 import dev.pghush.core.internal.sql.WithoutLiterals;
+import dev.pghush.core.internal.traffic.TrafficMeter;
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.Phase;
@@ -73,6 +74,7 @@ public final class Session implements SessionView {
     private final NoticeFilter notices;
     private final Counting counting;
     private final Losses losses;
+    private final @Nullable TrafficMeter traffic;
 
     private final StartupMessage asked;
     private final long began;
@@ -127,6 +129,9 @@ public final class Session implements SessionView {
         fromClient = new ClientStream(context.loop, requests, conversation, link);
         fromUpstream = new FrameScanner(context.loop.allocator, new UpstreamFrames());
         counting = new Counting(context, this);
+        traffic = context.traffic == null
+                ? null
+                : new TrafficMeter(context.traffic, conversation, this, asked.replication());
         losses = new Losses(context, this, counting, fromUpstream);
         notices = new NoticeFilter(
                 context,
@@ -248,6 +253,9 @@ public final class Session implements SessionView {
         if (state instanceof SessionState.Undecided undecided) {
             undecided.held().forEach(ByteBuf::release);
         }
+        if (traffic != null) {
+            traffic.close();
+        }
         state = new SessionState.Closed();
         fromClient.release();
         conversation.release();
@@ -293,7 +301,7 @@ public final class Session implements SessionView {
         return backendPid;
     }
 
-    /** What an operator may see of the session.  */
+    /** What an operator may see of the session. */
     public SessionStatus status(long time) {
         Statement latest = conversation.statement();
         return new SessionStatus(
@@ -362,7 +370,7 @@ public final class Session implements SessionView {
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
                 case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
                 case PgMessageType.ERROR_RESPONSE -> authenticated() ? ERROR_PEEK : Authentication.PEEK;
-                default -> 0;
+                default -> traffic == null ? 0 : TrafficMeter.peek(type);
             };
         }
 
@@ -375,11 +383,20 @@ public final class Session implements SessionView {
         @Override
         public void read(ByteBuf bytes, int index, int length) {
             notices.read(bytes, index, length);
+            if (traffic != null) {
+                traffic.read(bytes, index, length);
+            }
         }
 
         @Override
         public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
+            if (traffic != null) {
+                traffic.begin(type, head, body, seen, requests.charset());
+            }
             switch (type) {
+                case PgMessageType.DATA_ROW_RESPONSE -> {
+                    return true;
+                }
                 case PgMessageType.NOTICE_RESPONSE -> {
                     return notices.begin(head, body, seen, wireBytes, requests.charset(), now);
                 }
@@ -398,13 +415,16 @@ public final class Session implements SessionView {
                 case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> losses.announce();
                 case PgMessageType.ERROR_RESPONSE -> {
                     Notice error = context.loop.view.wrap(head, body, seen, wireBytes, requests.charset());
-                    boolean malformed = MALFORMED.contains(String.valueOf(error.text(Field.SQLSTATE)));
+                    String sqlState = String.valueOf(error.text(Field.SQLSTATE));
+                    if (traffic != null) {
+                        traffic.failed(sqlState);
+                    }
                     if (!authenticated()) {
                         authentication.explain(state, error);
                     }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
-                    conversation.failed(malformed);
+                    conversation.failed(MALFORMED.contains(sqlState));
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
                     if (sample != null && phase() != Phase.STARTUP) {
@@ -421,6 +441,9 @@ public final class Session implements SessionView {
         @Override
         public void end(byte type, int wireBytes) {
             context.upstream(type).add(1, wireBytes);
+            if (traffic != null) {
+                traffic.end(type, wireBytes);
+            }
             if (type == PgMessageType.NOTICE_RESPONSE) {
                 suppressedInRead += notices.end(wireBytes, now) ? 1 : 0;
                 if (context.loop.clock.getAsLong() - now > TURN_NANOS) {

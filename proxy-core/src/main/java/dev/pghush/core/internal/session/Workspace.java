@@ -1,10 +1,14 @@
 package dev.pghush.core.internal.session;
 
+import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.conversation.ConversationMemory;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.traffic.TrafficReport;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.protocol.NoticeView;
 import io.netty.buffer.ByteBufAllocator;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What all sessions of one event loop use in turn, whatever their route. Only that loop's thread may use it. */
 public final class Workspace {
@@ -12,6 +16,14 @@ public final class Workspace {
     final ByteBufAllocator allocator;
     final LongSupplier clock;
     final ConversationMemory conversations;
+    /** Null unless the traffic is counted. */
+    @Nullable
+    TrafficTable traffic;
+
+    /** Bounds the pairs of database and application, across all loops. */
+    @Nullable
+    LabelSets applications;
+
     final NoticeView view = new NoticeView();
     final Outcome outcome = new Outcome(view);
 
@@ -21,6 +33,17 @@ public final class Workspace {
         this.allocator = allocator;
         this.clock = clock;
         conversations = new ConversationMemory(budget);
+    }
+
+    /** Has the sessions of the routes that join from now on counted in a table. */
+    public void countTraffic(TrafficTable table, LabelSets labelSets) {
+        traffic = table;
+        applications = labelSets;
+    }
+
+    /** Where the bytes have gone so far. */
+    public TrafficReport traffic() {
+        return traffic == null ? TrafficReport.NONE : traffic.report();
     }
 
     /** How much of a frame's body may be kept from one read to the next. */

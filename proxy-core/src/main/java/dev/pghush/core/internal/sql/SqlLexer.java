@@ -22,6 +22,12 @@ public final class SqlLexer {
     public interface Listener {
         /** The next token. */
         void token(Token token);
+
+        /** The next byte of a block comment. Its last star comes too, but no slash of its own. */
+        default void comment(byte next) {}
+
+        /** That comment has ended. */
+        default void commentEnds() {}
     }
 
     /** The server looks at no more of a name than this. */
@@ -166,7 +172,7 @@ public final class SqlLexer {
             case NUMBER, PARAMETER -> inNumber(c, raw);
             case SYMBOL -> afterSymbol(c, raw);
             case LINE_COMMENT -> state = c == '\n' || c == '\r' ? State.BETWEEN : state;
-            case COMMENT -> inComment(c);
+            case COMMENT -> inComment(c, raw);
             case QUOTED -> inQuotes(c, raw);
             case QUOTE -> afterQuote(c, raw);
             case OPENING_TAG -> inOpeningTag(c, raw);
@@ -244,11 +250,16 @@ public final class SqlLexer {
         }
     }
 
-    private void inComment(char c) {
+    private void inComment(char c, byte raw) {
         int change = previous == '/' && c == '*' ? 1 : previous == '*' && c == '/' ? -1 : 0;
         previous = change == 0 ? c : ' ';
         commentDepth += change;
-        state = commentDepth == 0 ? State.BETWEEN : state;
+        if (commentDepth > 0) {
+            listener.comment(raw);
+        } else {
+            state = State.BETWEEN;
+            listener.commentEnds();
+        }
     }
 
     private void openQuotes(char c, boolean withEscapes) {

@@ -1,6 +1,7 @@
 package dev.pghush.core.internal.sql;
 
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Some SQL without its values. The sessions of one event loop share it through a {@link StatementCache}. */
@@ -10,6 +11,7 @@ public final class Statement {
     private final boolean single;
     private final @Nullable String asSent;
     private String text;
+    private Map<String, String> tags;
 
     /** How much of the text stands before the first quote or semicolon, or -1 once the server has parsed the SQL. */
     private int plainLength;
@@ -25,17 +27,23 @@ public final class Statement {
             long id,
             String text,
             int plainLength,
+            Map<String, String> tags,
             List<Command> commands,
             boolean single,
             @Nullable String asSent) {
         this.key = key;
         this.id = id;
         this.text = text;
+        this.tags = tags;
         this.plainLength = plainLength;
         this.commands = commands;
         this.single = single;
         this.asSent = asSent;
-        heapBytes = 160 + 40 * commands.size() + bytes(text) + (asSent == null ? 0 : bytes(asSent));
+        heapBytes = 160
+                + 40 * commands.size()
+                + (tags.isEmpty() ? 0 : 640)
+                + bytes(text)
+                + (asSent == null ? 0 : bytes(asSent));
     }
 
     /** The same in every process, and for all values, comments, spacing, letter cases and lengths of lists. */
@@ -51,6 +59,11 @@ public final class Statement {
     /** The start of the SQL with its literals, if that was asked for, and else the {@link #text}. */
     public String asSent() {
         return asSent != null ? asSent : text;
+    }
+
+    /** The tags of its comments that name the code which sent it, such as {@code route}. */
+    public Map<String, String> tags() {
+        return tags;
     }
 
     /** Its commands that matter to the session, in order. */
@@ -72,6 +85,7 @@ public final class Statement {
     public void malformed() {
         if (plainLength >= 0 && plainLength < text.length()) {
             text = (text.substring(0, plainLength) + " ...").strip();
+            tags = Map.of();
         }
         plainLength = -1;
     }

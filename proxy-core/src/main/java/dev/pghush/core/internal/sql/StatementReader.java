@@ -6,6 +6,7 @@ import dev.pghush.core.internal.sql.SqlLexer.Token;
 import dev.pghush.core.policy.Hash;
 import java.nio.charset.Charset;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StatementReader implements SqlLexer.Listener {
     /** About how much heap it takes. */
-    public static final int HEAP_BYTES = 1280;
+    public static final int HEAP_BYTES = 1536;
 
     private static final int AS_SENT_BYTES = 512;
     private static final int NONE = -1;
@@ -23,6 +24,7 @@ public final class StatementReader implements SqlLexer.Listener {
     private final CommandReader commands = new CommandReader();
     private final DoBlockHash doBlock = new DoBlockHash(commands);
     private final SqlExcerpt text = new SqlExcerpt();
+    private final CommentTags tags = new CommentTags();
     private long id;
 
     // Where the text must end if the SQL is malformed, and where it must end in any case.
@@ -52,12 +54,22 @@ public final class StatementReader implements SqlLexer.Listener {
 
     /** The id of some SQL, as a session in the usual dialect would have it. */
     public static long idOf(String sql) {
+        StatementReader reader = of(sql);
+        reader.finish();
+        return reader.id;
+    }
+
+    /** The statement of some SQL, likewise. */
+    public static Statement statementOf(String sql, StatementCache cache) {
+        return of(sql).finish(cache, UTF_8);
+    }
+
+    private static StatementReader of(String sql) {
         StatementReader reader = new StatementReader();
         byte[] bytes = sql.getBytes(UTF_8);
         reader.start(Dialect.USUAL, false);
         reader.read(bytes, 0, bytes.length);
-        reader.finish();
-        return reader.id;
+        return reader;
     }
 
     /** Turns to other SQL. {@code withLiterals} asks for {@link Statement#asSent}. */
@@ -66,6 +78,7 @@ public final class StatementReader implements SqlLexer.Listener {
         commands.start();
         doBlock.start();
         text.clear();
+        tags.clear();
         id = Hash.EMPTY;
         asSent = !withLiterals ? null : asSent != null ? asSent : new byte[AS_SENT_BYTES];
         previousWord = Keyword.OTHER;
@@ -87,7 +100,7 @@ public final class StatementReader implements SqlLexer.Listener {
     /** Ends the SQL, and returns its statement: from the cache, or else a new one, which the cache gets. */
     public Statement finish(StatementCache cache, Charset charset) {
         finish();
-        long key = Hash.add(Hash.add(id, certainLength), charset.hashCode());
+        long key = tags.addTo(Hash.add(Hash.add(id, certainLength), charset.hashCode()));
         for (int i = 0; i < commands.found.size(); i++) {
             Command command = commands.found.get(i);
             key = Hash.add(
@@ -124,6 +137,16 @@ public final class StatementReader implements SqlLexer.Listener {
         previousSymbol = symbol;
     }
 
+    @Override
+    public void comment(byte next) {
+        tags.read(next);
+    }
+
+    @Override
+    public void commentEnds() {
+        tags.commentEnds();
+    }
+
     private void finish() {
         if (!lexer.finish()) {
             // One of the quotes is wrong, and it may be the first.
@@ -142,6 +165,7 @@ public final class StatementReader implements SqlLexer.Listener {
                 id,
                 shown,
                 plain.length(),
+                certainLength == NONE ? tags.tags(charset) : Map.of(),
                 List.copyOf(commands.found),
                 commands.single(),
                 asSent == null ? null : new String(asSent, 0, asSentLength, charset));

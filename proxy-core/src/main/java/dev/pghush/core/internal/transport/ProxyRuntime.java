@@ -9,6 +9,8 @@ import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.internal.session.Workspace;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Network;
+import dev.pghush.core.internal.traffic.TrafficReport;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -62,6 +65,23 @@ public final class ProxyRuntime implements AutoCloseable {
         table = new RouteTable(loops.keySet().iterator().next(), sharedPorts);
         this.labelSets = new LabelSets(labelSets);
         this.inspectBytes = memory.noticeHead(inspectBytes, loops.size());
+    }
+
+    /** Counts the traffic by statement, in a table for each loop. It must come before {@link #serve}. */
+    public void countTraffic(Supplier<TrafficTable> tables, int labelSets) {
+        LabelSets applications = new LabelSets(labelSets);
+        loops.values().forEach(workspace -> workspace.countTraffic(tables.get(), applications));
+    }
+
+    /** Where the bytes have gone. Each table is read on its own loop, so the totals add up also under load. */
+    public CompletableFuture<TrafficReport> traffic() {
+        List<CompletableFuture<TrafficReport>> parts = loops.entrySet().stream()
+                .map(loop -> CompletableFuture.supplyAsync(
+                        loop.getValue()::traffic, loop.getKey().executor()))
+                .toList();
+        return CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new))
+                .thenApplyAsync(done -> TrafficReport.merge(
+                        parts.stream().map(CompletableFuture::join).toList()));
     }
 
     /**

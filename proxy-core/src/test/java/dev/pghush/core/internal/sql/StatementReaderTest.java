@@ -70,6 +70,18 @@ class StatementReaderTest {
                 .endsWith("a from docs where id = ?");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
+            select 1 /*controller='docs',route='%2Fsearch%2F%3Cid%3E',traceparent='00-secret-01'*/ => {controller=docs, route=/search/<id>}
+            /* application:Shop,controller:orders,action:index,request_id:secret */ select 1 => {action=index, controller=orders}
+            select 1 /*job='a+b 100%'*/ /* a secret */ /*file='tasks.py:7'*/ => {file=tasks.py:7, job=a+b 100%}
+            select 1 /* file: secret */ /* where action='secret' */ /*action='secret' and b*/ => {}
+            select 'it's /*action='secret'*/ => {}
+            """)
+    void onlyTagsThatNameCodeAreKept(String sql, String tags) {
+        assertThat(read(sql).tags()).hasToString(tags);
+    }
+
     /** Rules name a DO block's site by an id that is made from this one, and users keep those rules. */
     @Test
     void idsNeverChange() {

@@ -1,0 +1,93 @@
+package dev.pghush.core.internal.traffic;
+
+import dev.pghush.core.internal.memory.ByteQuota;
+import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.sql.Statement;
+import dev.pghush.core.internal.tally.HeavyHitters;
+import dev.pghush.core.internal.tally.Ranking;
+import dev.pghush.core.policy.Hash;
+import dev.pghush.core.policy.SessionIdentity;
+
+/** Where the bytes of one event loop's sessions went. Its size is fixed, and only that loop's thread may use it. */
+public final class TrafficTable {
+    /** From here on a statement may have the last of the memory for columns. */
+    static final int LARGE_BYTES = 64 * 1024;
+
+    private static final int MAX_NAMES = 512;
+
+    final HeavyHitters<StatementTally> statements;
+    final HeavyHitters<NamedTally> startups;
+    final HeavyHitters<NamedTally> channels;
+    final ByteQuota details;
+    final RecentDescriptions descriptions;
+    final boolean byApplication;
+
+    long bytes;
+    long startupBytes;
+    long betweenBytes;
+    long unlistedBytes;
+
+    /**
+     * Makes an empty table.
+     *
+     * @param heapBytes what it may fill: half for statements, a quarter for their columns, and the rest for descriptions and names
+     * @param byApplication whether a statement has a row for each application
+     */
+    public TrafficTable(long heapBytes, int mostStatements, boolean byApplication) {
+        statements = new HeavyHitters<>(HeapShares.fit(heapBytes / 2, StatementTally.HEAP_BYTES, mostStatements));
+        details = new ByteQuota(heapBytes / 4);
+        descriptions = new RecentDescriptions(heapBytes / 8);
+        startups = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
+        channels = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
+        this.byApplication = byApplication;
+    }
+
+    /** The counts at this moment. */
+    public TrafficReport report() {
+        Ranking<StatementRow> rows = statements.ranking(StatementTally::row);
+        Ranking<NamedRow> applications = startups.ranking(NamedTally::row);
+        return new TrafficReport(
+                new TrafficReport.Totals(
+                        bytes,
+                        rows.rows().stream().mapToLong(StatementRow::bytes).sum(),
+                        startupBytes,
+                        betweenBytes,
+                        unlistedBytes),
+                rows,
+                new Ranking<>(
+                        applications.rows().stream()
+                                .filter(row -> row.count() > 0)
+                                .toList(),
+                        applications.unlistedBytes()),
+                channels.ranking(NamedTally::row));
+    }
+
+    /** The tally of a statement for a session, whose names have this hash. */
+    StatementTally tally(Statement statement, SessionIdentity who, long whoHash) {
+        long key = Hash.add(whoHash, statement.id());
+        StatementTally tally = statements.find(key);
+        if (tally == null) {
+            tally = new StatementTally(statement, byApplication ? who : who.withApplication(""), this);
+            statements.admit(key, tally);
+        }
+        return tally;
+    }
+
+    /** Counts one start-up or one notification, and returns where. */
+    static NamedTally count(HeavyHitters<NamedTally> table, SessionIdentity who, String name, long bytes) {
+        long key = Hash.add(hash(who), name);
+        NamedTally tally = table.find(key);
+        if (tally == null) {
+            tally = new NamedTally(who, name);
+            table.admit(key, tally);
+        }
+        tally.count++;
+        table.add(tally, bytes);
+        return tally;
+    }
+
+    /** A hash of a session's names but for the application. */
+    static long hash(SessionIdentity who) {
+        return Hash.add(Hash.add(Hash.add(Hash.EMPTY, who.route()), who.user()), who.database());
+    }
+}
