@@ -64,8 +64,10 @@ final class RandomConversation {
             case 5, 6 ->
                 List.of(parse(name, sql()), bind(portal, name), new Frame('D', "P" + portal + "\0"), execute(portal));
             case 7 -> List.of(parse(name, sql()), new Frame('D', "S" + name + "\0"), SYNC);
-            case 8, 9 -> List.of(bind(portal, name), execute(portal));
-            case 10 -> List.of(execute(portal));
+            case 8 -> List.of(bind(portal, name), execute(portal));
+            case 9 -> List.of(bind(portal, name), execute(portal), execute(portal));
+            // PostgreSQL 15 can crash when it is to execute the unnamed portal that a failed Query has left.
+            case 10 -> List.of(execute(pick("p", "q")));
             case 11 -> List.of(new Frame('C', pick("S" + name, "P" + portal) + "\0"));
             case 12 -> List.of(new Frame(random.nextBoolean() ? 'H' : 'c', ""));
             case 13 -> copy();
