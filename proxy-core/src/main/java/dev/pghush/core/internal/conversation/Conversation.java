@@ -80,11 +80,11 @@ public final class Conversation {
     /** Whether the request at hand is a Query or the first Execute of a portal. It says so once. */
     public boolean takeCall() {
         Request request = queue.first();
-        boolean call = request != null && request.call;
-        if (call) {
-            request.call = false;
+        if (request == null || !request.call) {
+            return false;
         }
-        return call;
+        request.call = false;
+        return true;
     }
 
     /** Whether a message of this type ends the answer to a Query or an Execute. */
