@@ -87,7 +87,8 @@ class TrafficCountingIT extends Rig {
         Frame query = new Frame('Q', new String(sql.getBytes("windows-31j"), ISO_8859_1) + "\0");
         Wire pipelined =
                 login(proxy.port()).send(Frame.query(setting), query).ready().ready();
-        assertThat(error(pipelined.send(query).answer()).equals("no error")).isEqualTo(sql.endsWith("plain"));
+        Wire direct = login(POSTGRES.port()).send(Frame.query(setting)).ready();
+assertThat(error(pipelined.send(query).answer())).isEqualTo(error(direct.send(query).answer()));
         assertThat(proxy.program().traffic().toString() + proxy.admin().get("/api/sessions") + log())
                 .contains("select")
                 .doesNotContain("secret");
