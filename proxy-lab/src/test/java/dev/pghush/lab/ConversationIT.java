@@ -93,10 +93,10 @@ class ConversationIT extends Rig {
         int[] delivered = {0};
         Workspace loop = new Workspace(budget, budget.allocator(), () -> 0);
         // A small table lets statements go all the time.
-        loop.countTraffic(new TrafficTable(1 << 22, followsAll ? 1000 : 3, true), new LabelSets(1));
+        loop.countTraffic(new TrafficTable(1 << 22, followsAll ? 1000 : 3, name -> true), new LabelSets(1));
         Map<String, Long> valuesByMark = new HashMap<>();
         long[] received = {0};
-boolean serverLost = false;
+        boolean serverLost = false;
         Session session = new Session(
                 new LoopContext(loop, "route", new DropAll(), new Books().ledger(), new LabelSets(1), 4096),
                 (StartupMessage) StartupPacket.read(bytes(startup)),
@@ -147,9 +147,13 @@ boolean serverLost = false;
                         valuesByMark.merge(
                                 answer.body().substring(6), answer.body().length() - 6L, Long::sum);
                     }
-                    // PostgreSQL 18 can lose its own transaction's state when a Query comes behind Executes with no Sync.
-serverLost |= answer.type() == 'E' && answer.field('M').contains("unexpected state");
-if (followsAll && !serverLost && answer.type() == 'N' && answer.body().contains(" mode=")) {
+                    // PostgreSQL 18 can lose its own transaction's state when a Query comes behind Executes with no
+                    // Sync.
+                    serverLost |= answer.type() == 'E' && answer.field('M').contains("unexpected state");
+                    if (followsAll
+                            && !serverLost
+                            && answer.type() == 'N'
+                            && answer.body().contains(" mode=")) {
                         assertThat(delivered[0] > 0)
                                 .as("%s", where)
                                 .isEqualTo(answer.body().contains("mode=observe"));

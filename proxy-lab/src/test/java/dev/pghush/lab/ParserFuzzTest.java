@@ -294,7 +294,7 @@ class ParserFuzzTest {
         Budget budget = new Budget(1 << 24);
         // By this clock each turn is over at its first notice.
         Workspace loop = new Workspace(budget, budget.allocator(), () -> Long.MAX_VALUE);
-        loop.countTraffic(new TrafficTable(1 << 20, 2, true), new LabelSets(1));
+        loop.countTraffic(new TrafficTable(1 << 20, 2, name -> true), new LabelSets(1));
         Session session = new Session(
                 new LoopContext(
                         loop,

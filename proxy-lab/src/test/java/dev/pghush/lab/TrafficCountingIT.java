@@ -88,7 +88,8 @@ class TrafficCountingIT extends Rig {
         Wire pipelined =
                 login(proxy.port()).send(Frame.query(setting), query).ready().ready();
         Wire direct = login(POSTGRES.port()).send(Frame.query(setting)).ready();
-assertThat(error(pipelined.send(query).answer())).isEqualTo(error(direct.send(query).answer()));
+        assertThat(error(pipelined.send(query).answer()))
+                .isEqualTo(error(direct.send(query).answer()));
         assertThat(proxy.program().traffic().toString() + proxy.admin().get("/api/sessions") + log())
                 .contains("select")
                 .doesNotContain("secret");

@@ -3,12 +3,15 @@ package dev.pghush.server.admin;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.server.report.Breakdown;
 import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Search;
 import dev.pghush.server.report.SiteReport;
 import dev.pghush.server.report.Snapshot.Part;
 import dev.pghush.server.report.SnapshotRequest;
+import dev.pghush.server.report.StatementSearch;
+import dev.pghush.server.report.Statements;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
 import java.util.Set;
@@ -62,7 +65,7 @@ final class Endpoints {
                         .orElseGet(
                                 () -> Reply.text(
                                         HttpResponseStatus.NOT_FOUND,
-                                        "No such route. There are /, /metrics, /livez, /readyz, /api/offenders, /api/source, /api/sessions, /api/floods and /api/tail.")));
+                                        "No such route. There are /, /metrics, /livez, /readyz, /api/statements, /api/offenders, /api/source, /api/sessions, /api/floods and /api/tail.")));
     }
 
     static CompletableFuture<Reply> alive(CompletableFuture<Void> ping) {
@@ -76,6 +79,12 @@ final class Endpoints {
             case "/api/offenders" -> {
                 Search search = asked.search();
                 yield Report.json(SnapshotRequest.of(Part.OFFENDERS), fleet -> Offenders.of(fleet, search));
+            }
+            case "/api/statements" -> {
+                StatementSearch search = asked.statementSearch();
+                yield Report.json(
+                        SnapshotRequest.of(Part.STATEMENTS, Part.OFFENDERS),
+                        fleet -> Statements.of(new Breakdown(fleet), search));
             }
             case "/api/source" -> source(asked);
             case "/api/sessions" -> {

@@ -7,6 +7,7 @@ import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.report.Search;
 import dev.pghush.server.report.Snapshot.Part;
 import dev.pghush.server.report.SnapshotRequest;
+import dev.pghush.server.report.StatementSearch;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.EnumMap;
 import java.util.List;
@@ -73,19 +74,33 @@ record Parameters(QueryStringDecoder uri) {
     }
 
     Search search() {
-        Map<Search.Filter, String> filters = new EnumMap<>(Search.Filter.class);
-        for (Search.Filter filter : Search.Filter.values()) {
-            text(Words.of(filter)).ifPresent(value -> filters.put(filter, value));
-        }
         Search.Sort sort = choice("sort", Search.Sort.BYTES);
         return new Search(
                 text("q").orElse(""),
-                filters,
+                filters(Search.Filter.class),
                 choice("only", Search.Only.ALL),
                 sort,
                 choice("order", sort == Search.Sort.SITE ? Search.Order.ASC : Search.Order.DESC),
                 count("offset", 0, 0, MAX_ROWS),
                 limit(100));
+    }
+
+    StatementSearch statementSearch() {
+        return new StatementSearch(
+                text("q").orElse(""),
+                filters(StatementSearch.Filter.class),
+                choice("sort", StatementSearch.Sort.BYTES),
+                choice("order", Search.Order.DESC),
+                count("offset", 0, 0, MAX_ROWS),
+                limit(100));
+    }
+
+    private <E extends Enum<E>> Map<E, String> filters(Class<E> names) {
+        Map<E, String> filters = new EnumMap<>(names);
+        for (E filter : names.getEnumConstants()) {
+            text(Words.of(filter)).ifPresent(value -> filters.put(filter, value));
+        }
+        return filters;
     }
 
     private List<String> all(String name) {

@@ -87,7 +87,7 @@ final class ExecCommand extends Subcommand {
             status = run(
                     (Address.Tcp) proxy.address(),
                     settings.live().routes().get(0).listen().tls() != null);
-            seen = proxy.report();
+            seen = Report.of(proxy.fleet());
         } finally {
             Logging.flush();
         }

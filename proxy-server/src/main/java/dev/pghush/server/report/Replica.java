@@ -10,6 +10,7 @@ import java.util.Map;
  * @param name its host and admin port
  * @param started when it began to count
  * @param mode {@code observe} if all its routes only observe, and else {@code enforce}
+ * @param countsStatements false with {@code traffic.enabled = false}, and for a replica of 0.2.0
  * @param muteSamples by the name of each mute that is sampled
  */
 public record Replica(
@@ -20,6 +21,7 @@ public record Replica(
         long uptimeMillis,
         String mode,
         boolean attribution,
+        boolean countsStatements,
         double costPerGb,
         boolean draining,
         int sessionsOpen,

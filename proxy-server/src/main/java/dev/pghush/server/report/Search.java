@@ -78,30 +78,34 @@ public record Search(
                 .filter(row -> only != Only.ACTIVE || row.counts().recentBytesPerSecond() > 0)
                 .filter(row -> filters.entrySet().stream()
                         .allMatch(filter -> filter.getKey().values.apply(row).contains(filter.getValue())))
-                .filter(row -> words.isBlank() || hasEachWord(row))
+                .filter(row -> words.isBlank() || hasEachWord(words, texts(row)))
                 .sorted((order == Order.ASC ? ascending : ascending.reversed())
                         .thenComparingLong(row -> -row.bytes())
                         .thenComparing(SiteRow::key))
                 .toList();
     }
 
-    private boolean hasEachWord(SiteRow row) {
+    /** Whether each word stands in a text, in any letter case. */
+    static boolean hasEachWord(String words, String text) {
+        return Stream.of(words.toLowerCase(Locale.ROOT).split("\\s+", -1))
+                .allMatch(text.toLowerCase(Locale.ROOT)::contains);
+    }
+
+    private static String texts(SiteRow row) {
         Site site = row.site();
-        String texts = String.join(
-                        "\n",
-                        site.place(),
-                        site.id(),
-                        site.shownTemplate(),
-                        site.severity(),
-                        site.sqlstate(),
-                        site.helper(),
-                        row.user() + "@" + row.database(),
-                        row.application(),
-                        row.caller(),
-                        row.statement(),
-                        String.join("\n", row.routes()))
-                .toLowerCase(Locale.ROOT);
-        return Stream.of(words.toLowerCase(Locale.ROOT).split("\\s+", -1)).allMatch(texts::contains);
+        return String.join(
+                "\n",
+                site.place(),
+                site.id(),
+                site.shownTemplate(),
+                site.severity(),
+                site.sqlstate(),
+                site.helper(),
+                row.user() + "@" + row.database(),
+                row.application(),
+                row.caller(),
+                row.statement(),
+                String.join("\n", row.routes()));
     }
 
     private Comparator<SiteRow> ascending() {

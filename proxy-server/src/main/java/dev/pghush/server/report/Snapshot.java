@@ -1,9 +1,12 @@
 package dev.pghush.server.report;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.rules.internal.flood.Flood;
 import dev.pghush.rules.internal.tally.SiteDetails;
 import dev.pghush.rules.internal.tally.SiteRow;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 
@@ -22,13 +25,23 @@ public record Snapshot(
         long unlistedBytes,
         List<Session> sessions,
         List<Flood> floods,
-        List<SiteDetails> details) {
+        List<SiteDetails> details,
+        TrafficSnapshot traffic) {
+    /** A statement's row, with one of an application and one of a channel, is as large as so many others. */
+    private static final int ROWS_A_STATEMENT = 3;
+
+    /** A replica of 0.2.0 sends no traffic. */
+    public Snapshot {
+        traffic = requireNonNullElse(traffic, TrafficSnapshot.NONE);
+    }
+
     /** What can be asked for. */
     public enum Part {
         CONFIGURATION,
         OFFENDERS,
         SESSIONS,
-        FLOODS
+        FLOODS,
+        STATEMENTS
     }
 
     /** The snapshot with only what is asked, and with the first so many rows of each part. */
@@ -44,7 +57,15 @@ public record Snapshot(
                 first(floods, parts.contains(Part.FLOODS) ? rows : 0),
                 details.stream()
                         .filter(each -> request.sites().contains(each.siteId()))
-                        .toList());
+                        .toList(),
+                parts.contains(Part.STATEMENTS)
+                        ? TrafficSnapshot.of(traffic.report().first(rows / ROWS_A_STATEMENT))
+                        : TrafficSnapshot.NONE);
+    }
+
+    /** What a byte that it has counted comes to in a month, in GB. It is 0 if that time is too short to tell. */
+    double monthlyGbPerByte() {
+        return SiteRow.monthlyGb(1, Duration.ofMillis(replica.uptimeMillis()));
     }
 
     Ranking<SiteRow> ranking() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.HeapShares;
@@ -26,7 +27,7 @@ import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.StartupSettings;
-import dev.pghush.server.report.Report;
+import dev.pghush.server.report.Fleet;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
@@ -46,6 +47,7 @@ public final class Pghush implements AutoCloseable {
     // The most statements in the table of one event loop.
     private static final int STATEMENTS = 1024;
     private static final int GATE_STATEMENTS = 32 * 1024;
+    private static final int GATE_APPLICATIONS = 8;
 
     private final Reloader reloader;
     private final ProxyRuntime runtime;
@@ -90,10 +92,14 @@ public final class Pghush implements AutoCloseable {
         runtime = new ProxyRuntime(
                 transport, loops, budget, startup.noticeInspect(), startup.labelSets(), startup.reusePort());
         if (startup.traffic()) {
+            LabelSets applications = new LabelSets(GATE_APPLICATIONS);
             runtime.countTraffic(
                     () -> purpose == Purpose.GATE
-                            ? new TrafficTable(HeapShares.GATE_TRAFFIC / loops, GATE_STATEMENTS, false)
-                            : new TrafficTable(HeapShares.TRAFFIC / loops, STATEMENTS, true),
+                            ? new TrafficTable(
+                                    HeapShares.GATE_TRAFFIC / loops,
+                                    GATE_STATEMENTS,
+                                    name -> applications.admit(name, ""))
+                            : new TrafficTable(HeapShares.TRAFFIC / loops, STATEMENTS, name -> true),
                     startup.labelSets());
         }
         Tail tail = new Tail(startup.skipFunctions());
@@ -147,9 +153,9 @@ public final class Pghush implements AutoCloseable {
         return admin.address();
     }
 
-    /** All sites of this process. */
-    public Report report() {
-        return reporter.report();
+    /** All sites and statements of this process. */
+    public Fleet fleet() {
+        return reporter.fleet();
     }
 
     /** Where the bytes of this process have gone. */

@@ -11,6 +11,7 @@ import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.internal.tally.Ranking;
+import dev.pghush.core.internal.traffic.TrafficReport;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.RuleSet;
@@ -25,12 +26,12 @@ import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.InForce;
 import dev.pghush.server.report.Replica;
-import dev.pghush.server.report.Report;
 import dev.pghush.server.report.Session;
 import dev.pghush.server.report.Snapshot;
 import dev.pghush.server.report.Snapshot.Part;
 import dev.pghush.server.report.SnapshotRequest;
 import dev.pghush.server.report.Traffic;
+import dev.pghush.server.report.TrafficSnapshot;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,9 +74,10 @@ final class Reporter implements LocalReplica {
         floods = new FloodLog(sites.floods(), () -> name, started.nanos());
     }
 
-    /** All sites of this process. */
-    Report report() {
-        return Report.of(Fleet.of(snapshot(SnapshotRequest.of(Part.OFFENDERS), List.of())));
+    /** All sites and statements of this process. */
+    Fleet fleet() {
+        return Fleet.of(snapshot(SnapshotRequest.of(Part.OFFENDERS, Part.STATEMENTS), Runnable::run)
+                .join());
     }
 
     void answersAt(Address.Tcp admin) {
@@ -122,10 +124,13 @@ final class Reporter implements LocalReplica {
                 ? runtime.noisiestSessions(HeapShares.fit(HeapShares.REPLIES, SESSION_BYTES, MAX_SESSIONS))
                         .orTimeout(STUCK_SECONDS, SECONDS)
                 : CompletableFuture.completedFuture(List.of());
-        return sessions.thenApplyAsync(open -> snapshot(request, open), executor);
+        CompletableFuture<TrafficReport> traffic = request.parts().contains(Part.STATEMENTS)
+                ? runtime.traffic().orTimeout(STUCK_SECONDS, SECONDS)
+                : CompletableFuture.completedFuture(TrafficReport.NONE);
+        return sessions.thenCombineAsync(traffic, (open, counted) -> snapshot(request, open, counted), executor);
     }
 
-    private Snapshot snapshot(SnapshotRequest request, List<SessionStatus> sessions) {
+    private Snapshot snapshot(SnapshotRequest request, List<SessionStatus> sessions, TrafficReport traffic) {
         Set<Part> parts = request.parts();
         Moment now = Moment.now();
         Duration uptime = Duration.ofNanos(now.nanos() - started.nanos());
@@ -144,6 +149,7 @@ final class Reporter implements LocalReplica {
                 uptime.toMillis(),
                 inForce.stream().allMatch(route -> route.mode().equals("observe")) ? "observe" : "enforce",
                 reloader.startup().attribution(),
+                reloader.startup().traffic(),
                 state.settings().costPerGb(),
                 !ready,
                 runtime.sessions(),
@@ -157,7 +163,8 @@ final class Reporter implements LocalReplica {
                 ranking.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
                 parts.contains(Part.FLOODS) ? floods.latest(now) : List.of(),
-                request.sites().stream().map(site -> details(site, now)).toList());
+                request.sites().stream().map(site -> details(site, now)).toList(),
+                TrafficSnapshot.of(traffic));
     }
 
     private SiteDetails details(String siteId, Moment now) {

@@ -153,6 +153,7 @@ class FleetTest {
                         uptimeMillis,
                         "enforce",
                         true,
+                        true,
                         0.02,
                         false,
                         0,
@@ -165,6 +166,7 @@ class FleetTest {
                 0,
                 List.of(),
                 List.of(),
-                List.of());
+                List.of(),
+                TrafficSnapshot.NONE);
     }
 }

@@ -36,6 +36,7 @@ public final class TrafficMeter {
     private final RowReader rowReader = new RowReader();
 
     // Whose session it is, once the start-up is over.
+    private @Nullable SessionIdentity identified;
     private @Nullable SessionIdentity who;
     private long whoHash;
     private TrafficSeries.ByPart byPart;
@@ -149,7 +150,7 @@ public final class TrafficMeter {
             // An idle session must not keep alive what the table lets go. A new application name is reported just
             // before this.
             turnTo(null);
-            if (who != session.identity()) {
+            if (identified != session.identity()) {
                 identify();
             }
         }
@@ -217,18 +218,19 @@ public final class TrafficMeter {
 
     private void endStartup() {
         if (session.authenticated()) {
-            identify();
-            startup = TrafficTable.count(
-                    table.startups, session.identity(), session.identity().application(), startupBytes);
+            SessionIdentity now = identify();
+            startup = TrafficTable.count(table.startups, now, now.application(), startupBytes);
+        } else {
+            who = identified = session.identity();
         }
-        who = session.identity();
         byPart.add(Part.STARTUP, startupBytes);
     }
 
-    private void identify() {
-        SessionIdentity now = session.identity();
+    private SessionIdentity identify() {
+        identified = session.identity();
+        SessionIdentity now = table.counted(identified);
         who = now;
-        whoHash = Hash.add(TrafficTable.hash(now), table.byApplication ? now.application() : "");
+        whoHash = Hash.add(TrafficTable.hash(now), now.application());
         byPart = series.of(now);
         if (startup != null) {
             startup.count--;
@@ -236,5 +238,6 @@ public final class TrafficMeter {
             TrafficTable.count(table.startups, now, now.application(), startupBytes);
             startup = null;
         }
+        return now;
     }
 }

@@ -27,6 +27,11 @@ public record TrafficReport(
         }
     }
 
+    /** So many bytes, of which nothing more is known. */
+    public static TrafficReport unlisted(long bytes) {
+        return new TrafficReport(new Totals(bytes, 0, 0, 0, bytes), NONE.statements, NONE.startups, NONE.channels);
+    }
+
     /** All of them together. */
     public static TrafficReport merge(List<TrafficReport> parts) {
         return new TrafficReport(

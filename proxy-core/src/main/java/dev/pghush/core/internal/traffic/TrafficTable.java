@@ -1,5 +1,6 @@
 package dev.pghush.core.internal.traffic;
 
+import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.sql.Statement;
@@ -7,6 +8,7 @@ import dev.pghush.core.internal.tally.HeavyHitters;
 import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.SessionIdentity;
+import java.util.function.Predicate;
 
 /** Where the bytes of one event loop's sessions went. Its size is fixed, and only that loop's thread may use it. */
 public final class TrafficTable {
@@ -20,7 +22,8 @@ public final class TrafficTable {
     final HeavyHitters<NamedTally> channels;
     final ByteQuota details;
     final RecentDescriptions descriptions;
-    final boolean byApplication;
+
+    private final Predicate<String> named;
 
     long bytes;
     long startupBytes;
@@ -31,15 +34,15 @@ public final class TrafficTable {
      * Makes an empty table.
      *
      * @param heapBytes what it may fill: half for statements, a quarter for their columns, and the rest for descriptions and names
-     * @param byApplication whether a statement has a row for each application
+     * @param named whether an application has rows of its own. All others count as one.
      */
-    public TrafficTable(long heapBytes, int mostStatements, boolean byApplication) {
+    public TrafficTable(long heapBytes, int mostStatements, Predicate<String> named) {
         statements = new HeavyHitters<>(HeapShares.fit(heapBytes / 2, StatementTally.HEAP_BYTES, mostStatements));
         details = new ByteQuota(heapBytes / 4);
         descriptions = new RecentDescriptions(heapBytes / 8);
         startups = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
         channels = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
-        this.byApplication = byApplication;
+        this.named = named;
     }
 
     /** The counts at this moment. */
@@ -62,12 +65,17 @@ public final class TrafficTable {
                 channels.ranking(NamedTally::row));
     }
 
+    /** The names that a session is counted under. */
+    SessionIdentity counted(SessionIdentity who) {
+        return named.test(who.application()) ? who : who.withApplication(LabelSets.OTHER);
+    }
+
     /** The tally of a statement for a session, whose names have this hash. */
     StatementTally tally(Statement statement, SessionIdentity who, long whoHash) {
         long key = Hash.add(whoHash, statement.id());
         StatementTally tally = statements.find(key);
         if (tally == null) {
-            tally = new StatementTally(statement, byApplication ? who : who.withApplication(""), this);
+            tally = new StatementTally(statement, who, this);
             statements.admit(key, tally);
         }
         return tally;

@@ -1,5 +1,7 @@
 package dev.pghush.rules.internal.tally;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.pghush.core.internal.tally.Row;
 import java.time.Duration;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.stream.Stream;
  *
  * @param caller the function that called the site's for its first notice; else empty
  * @param statement the SQL that raised that notice, without its literals; else empty
+ * @param statementIds of the first few statements that raised its notices
  */
 public record SiteRow(
         Site site,
@@ -19,11 +22,21 @@ public record SiteRow(
         String application,
         String caller,
         String statement,
+        List<String> statementIds,
         List<String> routes,
         Counts counts)
         implements Row<SiteRow> {
     /** From less time than this nothing is projected, since one burst would stand for a whole month. */
     public static final Duration PROJECTED_AFTER = Duration.ofMinutes(1);
+
+    private static final Duration MONTH = Duration.ofDays(30);
+
+    static final int MAX_STATEMENTS = 8;
+
+    /** A replica of 0.2.0 sends no ids. */
+    public SiteRow {
+        statementIds = requireNonNullElse(statementIds, List.of());
+    }
 
     /**
      * The figures.
@@ -83,6 +96,11 @@ public record SiteRow(
         }
     }
 
+    /** What so many bytes in a span come to in a month, or 0 if the span is too short to tell. */
+    public static double monthlyGb(long bytes, Duration span) {
+        return span.compareTo(PROJECTED_AFTER) < 0 ? 0 : bytes / 1e9 * MONTH.toMillis() / span.toMillis();
+    }
+
     @Override
     public String key() {
         return String.join("\0", site.id(), user, database, application);
@@ -100,32 +118,41 @@ public record SiteRow(
 
     @Override
     public SiteRow plus(SiteRow other) {
-        List<String> allRoutes = Stream.concat(routes.stream(), other.routes.stream())
-                .distinct()
-                .sorted()
-                .toList();
-        return with(site.plus(other.site), allRoutes, counts.plus(other.counts));
+        return new SiteRow(
+                site.plus(other.site),
+                user,
+                database,
+                application,
+                caller,
+                statement,
+                union(statementIds, other.statementIds).limit(MAX_STATEMENTS).toList(),
+                union(routes, other.routes).sorted().toList(),
+                counts.plus(other.counts));
     }
 
     @Override
     public SiteRow plusError(long bytes) {
         Counts error = new Counts(0, 0, 0, 0, 0, 0, bytes, 0, 0, 0, 0, counts.firstSeen, counts.lastSeen);
-        return with(site, routes, counts.plus(error));
+        return with(site, counts.plus(error));
     }
 
     /** The same row without its projection. */
     public SiteRow unprojected() {
         Counts projection =
                 new Counts(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -counts.monthlyGb, counts.firstSeen, counts.lastSeen);
-        return with(site, routes, counts.plus(projection));
+        return with(site, counts.plus(projection));
     }
 
     /** The same row, with more that is known of its site. */
     public SiteRow with(Site known) {
-        return with(known, routes, counts);
+        return with(known, counts);
     }
 
-    private SiteRow with(Site known, List<String> allRoutes, Counts sums) {
-        return new SiteRow(known, user, database, application, caller, statement, allRoutes, sums);
+    private SiteRow with(Site known, Counts sums) {
+        return new SiteRow(known, user, database, application, caller, statement, statementIds, routes, sums);
+    }
+
+    private static Stream<String> union(List<String> one, List<String> other) {
+        return Stream.concat(one.stream(), other.stream()).distinct();
     }
 }

@@ -241,7 +241,7 @@ public final class SiteTallies {
         private void noteCall(SiteTally tally, Notice notice) {
             long callers = thread.sites.withCallers(notice, session);
             tally.severalCallers |= callers != tally.site.firstCallers();
-            tally.statementHash = session.statementHash();
+            tally.turnTo(session.statementHash());
             long key = Hash.add(callers, tally.statementHash);
             if (tally.details.wantsCall(key)) {
                 List<String> places = new ArrayList<>();

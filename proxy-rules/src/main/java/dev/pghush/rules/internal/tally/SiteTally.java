@@ -8,14 +8,15 @@ import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.internal.template.Learner;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.LongStream;
 
 /**
  * The running counts of one site for one route, user, database and application, on one thread. Other threads read them
  * without a lock, a moment late, as a {@link SiteRow}.
  */
 final class SiteTally extends HeavyHitters.Tally {
-    private static final Duration MONTH = Duration.ofDays(30);
 
     /** As its first notice showed it. */
     final Site site;
@@ -35,6 +36,7 @@ final class SiteTally extends HeavyHitters.Tally {
 
     private final String caller;
     private final String statement;
+    private final long[] statementIds = new long[SiteRow.MAX_STATEMENTS];
     private final RecentRate rate = new RecentRate();
     private final RecentCut cut;
     private final long firstSeen;
@@ -82,6 +84,17 @@ final class SiteTally extends HeavyHitters.Tally {
         cut.add(size, suppressed, suppressible, now);
     }
 
+    /** Its notices now come from the statement with this id, which is 0 if that is not known. */
+    void turnTo(long statementId) {
+        statementHash = statementId;
+        for (int i = 0; i < statementIds.length; i++) {
+            if (statementIds[i] == 0 || statementIds[i] == statementId) {
+                statementIds[i] = statementId;
+                return;
+            }
+        }
+    }
+
     @Override
     protected void evicted() {
         details.release();
@@ -91,7 +104,7 @@ final class SiteTally extends HeavyHitters.Tally {
     SiteRow row(Moment now, Duration span) {
         long bytes = bytes();
         double perSecond = rate.perSecond(now.nanos());
-        boolean projected = span.compareTo(SiteRow.PROJECTED_AFTER) >= 0;
+
         // Until a second message differs from the first, the guess from that one is the better template.
         String template = learner.varied() ? learner.encoded() : site.template();
         return new SiteRow(
@@ -101,6 +114,10 @@ final class SiteTally extends HeavyHitters.Tally {
                 who.application(),
                 caller,
                 statement,
+                LongStream.of(statementIds)
+                        .filter(id -> id != 0)
+                        .mapToObj(HexFormat.of()::toHexDigits)
+                        .toList(),
                 List.of(who.route()),
                 new SiteRow.Counts(
                         notices,
@@ -113,7 +130,7 @@ final class SiteTally extends HeavyHitters.Tally {
                         perSecond,
                         perSecond * cut.suppressedShare(),
                         perSecond * cut.suppressibleShare(),
-                        projected ? bytes / 1e9 * MONTH.toMillis() / span.toMillis() : 0,
+                        SiteRow.monthlyGb(bytes, span),
                         now.instantOf(firstSeen).toEpochMilli(),
                         now.instantOf(lastSeen).toEpochMilli()));
     }
