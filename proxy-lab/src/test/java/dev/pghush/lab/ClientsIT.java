@@ -13,7 +13,6 @@ import dev.pghush.lab.wire.Wire;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -106,12 +105,7 @@ class ClientsIT extends Rig {
     void psycopgAsyncpgAndNodePostgres(Arrangement arrangement) throws Exception {
         Map<String, String> target = arrange(arrangement);
         for (String script : List.of("psycopg_client.py", "asyncpg_client.py", "node_client.cjs")) {
-            String path = Path.of(getClass().getResource("/clients/" + script).toURI())
-                    .toString();
-            // Debian's drivers are installed for Debian's own Python.
-            String runner = script.endsWith(".py") ? "/usr/bin/python3" : Machine.require("node");
-            assertThat(own(new Child(List.of(runner, path, FLOOD, ERROR, CANCELLED), target))
-                            .succeed())
+            assertThat(script(script, target, FLOOD, ERROR, CANCELLED).succeed())
                     .as(script)
                     .matches(TRANSCRIPT);
         }

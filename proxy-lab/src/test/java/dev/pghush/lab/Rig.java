@@ -8,6 +8,7 @@ import ch.qos.logback.core.AppenderBase;
 import com.fasterxml.jackson.jr.ob.JSON;
 import dev.pghush.core.transport.Address;
 import dev.pghush.lab.os.Child;
+import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Certificates;
 import dev.pghush.lab.postgres.Postgres;
@@ -27,6 +28,7 @@ import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -214,6 +216,16 @@ abstract class Rig {
                 Stream.concat(Stream.of(POSTGRES.client(program)), Stream.of(arguments))
                         .toList(),
                 Sql.libpq(port, false)));
+    }
+
+    /** Starts one of the scripts in {@code clients}. */
+    Child script(String name, Map<String, String> environment, String... arguments)
+            throws IOException, URISyntaxException {
+        // Debian's drivers are installed for Debian's own Python.
+        String runner = name.endsWith(".py") ? "/usr/bin/python3" : Machine.require("node");
+        String path = Path.of(Rig.class.getResource("/clients/" + name).toURI()).toString();
+        return own(new Child(
+                Stream.concat(Stream.of(runner, path), Stream.of(arguments)).toList(), environment));
     }
 
     static Printed pghush(String... arguments) {

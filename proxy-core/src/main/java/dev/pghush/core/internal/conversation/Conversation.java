@@ -25,6 +25,9 @@ public final class Conversation {
     private @Nullable Statement statement;
 
     private long statementNumber;
+    /** What the client has sent that gets no answer of its own, such as the requests that an error makes the server skip. */
+    private long unansweredBytes;
+
     private int readiesDue;
     private boolean inTransaction;
 
@@ -70,15 +73,22 @@ public final class Conversation {
     /** The bytes that the client has sent for the request at hand, since this was last asked. */
     public long takeRequestBytes() {
         Request request = queue.first();
-        long bytes = request == null ? 0 : request.bytes;
+        long bytes = unansweredBytes + (request == null ? 0 : request.bytes);
+        unansweredBytes = 0;
         if (request != null) {
             request.bytes = 0;
         }
         return bytes;
     }
 
-    /** Whether the request at hand is a Query or the first Execute of a portal. It says so once. */
-    public boolean takeCall() {
+    /**
+     * Whether a message of this type begins the answer to a call: a Query or the first Execute of a portal. It says so once.
+     * An error in a Parse or a Bind is a call too, since the server skips the Execute that it was for.
+     */
+    public boolean takeCall(byte type) {
+        if (type == PgMessageType.ERROR_RESPONSE && (at(Kind.PARSE) || at(Kind.BIND))) {
+            return true;
+        }
         Request request = queue.first();
         if (request == null || !request.call) {
             return false;
@@ -176,6 +186,7 @@ public final class Conversation {
             return;
         }
         while (request != null && request.kind != Kind.SYNC && request.kind != Kind.UNFOLLOWED) {
+            unansweredBytes += request.bytes;
             remove(null, request);
             request = queue.first();
         }
@@ -223,6 +234,8 @@ public final class Conversation {
         Request last = queue.last();
         if (last != null) {
             last.bytes += wireBytes;
+        } else {
+            unansweredBytes += wireBytes;
         }
     }
 
@@ -319,7 +332,10 @@ public final class Conversation {
         }
         answered = false;
         Statement own = backend.begins(request);
-        statement = request.kind == Kind.SYNC ? statement : own;
+        // Drivers close portals that ended with their transaction, and statements that they failed to prepare.
+        boolean closesNothing =
+                own == null && (request.kind == Kind.CLOSE_PORTAL || request.kind == Kind.CLOSE_STATEMENT);
+        statement = request.kind == Kind.SYNC || closesNothing ? statement : own;
     }
 
     private void remove(@Nullable Request before, Request request) {

@@ -174,7 +174,7 @@ public final class TrafficMeter {
         }
         if (tally != null) {
             tally.requestBytes += conversation.takeRequestBytes();
-            if (conversation.takeCall()) {
+            if (conversation.takeCall(type)) {
                 tally.calls++;
                 rowless = true;
                 foundNothing = false;
