@@ -111,15 +111,6 @@ class ClientsIT extends Rig {
         }
     }
 
-    @Test
-    @Tag("clients")
-    void aMuteThatPgBouncerRefusesIsLeftOutAndExplained() throws Exception {
-        int port = proxy(own(Peer.pgbouncer(POSTGRES.port(), "")).port(), "mutes = [{ name = m }]")
-                .port();
-        assertThat(notices(login(port).query("select flood(1)"))).hasSize(1);
-        assertThat(log()).contains("a mute cannot work there");
-    }
-
     private Map<String, String> arrange(Arrangement arrangement) throws Exception {
         int port = switch (arrangement) {
             case PLAIN -> proxy(RULES).port();

@@ -64,6 +64,14 @@ class PageIT extends PageRig {
     }
 
     @Test
+    void aMuteThatDoesNotHoldIsMarkedAmongTheRules() throws Exception {
+        Hush proxy = proxy("mutes = [{ name = links }]");
+        login(proxy.port()).query(PooledMuteIT.LOUD);
+        open(proxy, "?view=rules");
+        awaitText("main", "links overridden", "It does not always hold");
+    }
+
+    @Test
     void anAddressThatIsWrongSaysWhy() throws Exception {
         Hush proxy = proxy("");
         open(proxy, "?sort=size");

@@ -3,13 +3,12 @@ package dev.pghush.core.protocol;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pghush.core.internal.protocol.StartupParameters;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Severity;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
-import java.nio.ByteBuffer;
-import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -21,9 +20,6 @@ public final class StartupMessage implements StartupPacket {
     private static final int NAME_BYTES = 63;
 
     private static final Pattern MIN_MESSAGES = Pattern.compile("client[_-]min[_-]messages", Pattern.CASE_INSENSITIVE);
-
-    private static final Pattern MODE =
-            Pattern.compile("(?:^|\\s)(?:-c\\s*|--)pghush\\.mode=(\\S*)", Pattern.CASE_INSENSITIVE);
 
     private final byte[] bytes;
 
@@ -50,14 +46,7 @@ public final class StartupMessage implements StartupPacket {
 
     /** Whether the client asks from the start to get all its notices, by {@code pghush.mode}. */
     public boolean observing() {
-        Map<String, String> parameters = parameters();
-        String mode = MODE.matcher(parameters.getOrDefault("options", ""))
-                .results()
-                .reduce((earlier, later) -> later)
-                .map(found -> found.group(1))
-                .orElse("");
-        // As in the server, a parameter of its own beats the options.
-        return parameters.getOrDefault("pghush.mode", mode).matches("(?i)observe|off");
+        return parsed().mode().orElse("").matches("(?i)observe|off");
     }
 
     /**
@@ -65,7 +54,8 @@ public final class StartupMessage implements StartupPacket {
      * into {@code options}, since some proxies pass on nothing else.
      */
     public Optional<StartupMessage> muted(Severity level) {
-        Map<String, String> parameters = parameters();
+        StartupParameters parsed = parsed();
+        Map<String, String> parameters = parsed.values();
         String options = parameters.get("options");
         if (parameters.keySet().stream().anyMatch(MIN_MESSAGES.asMatchPredicate())
                 || (options != null && MIN_MESSAGES.matcher(options).find())) {
@@ -73,18 +63,8 @@ public final class StartupMessage implements StartupPacket {
         }
         // It goes first, where a backslash at the end of the client's options cannot escape it.
         parameters.put("options", "-c client_min_messages=" + level.label() + (options == null ? "" : " " + options));
-        StringBuilder text = new StringBuilder();
-        parameters.forEach(
-                (key, value) -> text.append(key).append('\0').append(value).append('\0'));
-        int length = 8 + text.append('\0').length();
-        if (length > MAX_BYTES) {
-            return Optional.empty();
-        }
-        return Optional.of(new StartupMessage(ByteBuffer.allocate(length)
-                .putInt(length)
-                .put(bytes, Integer.BYTES, Integer.BYTES)
-                .put(text.toString().getBytes(ISO_8859_1))
-                .array()));
+        byte[] packet = parsed.packet();
+        return packet.length > MAX_BYTES ? Optional.empty() : Optional.of(new StartupMessage(packet));
     }
 
     /** The packet as it goes on the wire. The caller owns it. */
@@ -92,27 +72,15 @@ public final class StartupMessage implements StartupPacket {
         return Unpooled.wrappedBuffer(bytes);
     }
 
-    /**
-     * Keys and values with one char for each byte, since their encoding is not known. A session keeps its packet, and
-     * the map is several times as large, so it is made anew each time.
-     */
+    /** A session keeps its packet, and the parameters take several times as much, so they are read anew each time. */
+    private StartupParameters parsed() {
+        return StartupParameters.of(bytes)
+                .orElseThrow(() ->
+                        new ProtocolException("the start-up packet's parameters are not pairs of terminated strings"));
+    }
+
     private Map<String, String> parameters() {
-        Map<String, String> parameters = new LinkedHashMap<>();
-        String text = new String(bytes, 8, bytes.length - 8, ISO_8859_1);
-        int at = 0;
-        while (at < text.length() && text.charAt(at) != 0) {
-            int keyEnd = text.indexOf(0, at);
-            int valueEnd = keyEnd < 0 ? -1 : text.indexOf(0, keyEnd + 1);
-            if (valueEnd < 0) {
-                break;
-            }
-            parameters.put(text.substring(at, keyEnd), text.substring(keyEnd + 1, valueEnd));
-            at = valueEnd + 1;
-        }
-        if (at != text.length() - 1 || text.charAt(at) != 0) {
-            throw new ProtocolException("the start-up packet's parameters are not pairs of terminated strings");
-        }
-        return parameters;
+        return parsed().values();
     }
 
     private static String name(Map<String, String> parameters, String key) {

@@ -49,6 +49,9 @@ public final class Metrics {
     private final MultiGauge expiries = MultiGauge.builder("pghush.certificate.expiry.timestamp.seconds")
             .description("When the proxy's certificate expires")
             .register(registry);
+    private final MultiGauge muteProblems = MultiGauge.builder("pghush.mute.problem")
+            .description("A mute that does not hold, or is unproven")
+            .register(registry);
     private final ZeroFirst<Key> zeroFirst = new ZeroFirst<>(System.nanoTime());
     private final Map<String, Timer> connects = new ConcurrentHashMap<>();
     private final Count reloadSuccesses = new Count();
@@ -137,13 +140,18 @@ public final class Metrics {
     private void showGauges(List<RouteFigures> figures) {
         List<MultiGauge.Row<?>> open = new ArrayList<>();
         List<MultiGauge.Row<?>> certificates = new ArrayList<>();
+        List<MultiGauge.Row<?>> problems = new ArrayList<>();
         for (RouteFigures route : figures) {
             Tags tags = tags(route.label());
             open.add(MultiGauge.Row.of(tags, route.sessions()));
+            route.muteProblems()
+                    .forEach(each -> problems.add(
+                            MultiGauge.Row.of(tags.and("mute", Printable.of(each.mute()), "kind", each.kind()), 1)));
             route.expiries().forEach((side, time) -> certificates.add(MultiGauge.Row.of(tags.and("side", side), time)));
         }
         sessions.register(open, true);
         expiries.register(certificates, true);
+        muteProblems.register(problems, true);
     }
 
     private Map<Key, Count> counts(List<RouteFigures> figures) {

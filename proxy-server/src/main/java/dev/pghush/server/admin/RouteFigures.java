@@ -1,6 +1,8 @@
 package dev.pghush.server.admin;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.server.report.MuteChecks;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -11,4 +13,9 @@ import java.util.Map;
  * @param avoidedBytes the estimate for each mute that is sampled, by its name
  */
 public record RouteFigures(
-        String label, Books books, int sessions, Map<String, Long> expiries, Map<String, Long> avoidedBytes) {}
+        String label,
+        Books books,
+        int sessions,
+        Map<String, Long> expiries,
+        Map<String, Long> avoidedBytes,
+        List<MuteChecks.Problem> muteProblems) {}

@@ -3,6 +3,7 @@ package dev.pghush.server.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Offenders;
@@ -11,6 +12,7 @@ import dev.pghush.server.report.Report;
 import dev.pghush.server.report.Search;
 import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -71,15 +73,28 @@ final class TopCommand extends AdminCommand {
     }
 
     private static String mutes(Report report) {
-        return report.muteEstimates().stream()
-                .map(each -> "Mute \"%s\" avoided about %s more: an estimate from %s, %s.\n"
+        Stream<String> problems = report.replicas().stream()
+                .flatMap(replica -> replica.muteChecks().problems().stream())
+                .distinct()
+                .map(each -> "Mute \"%s\"%s %s"
                         .formatted(
-                                Printable.of(each.mute()),
+                                each.mute(),
+                                each.route().equals(SessionIdentity.DEFAULT_ROUTE) ? "" : " on route " + each.route(),
+                                each.text()));
+        Stream<String> estimates = report.muteEstimates().stream()
+                .map(each -> "Mute \"%s\" avoided about %s more: an estimate from %s, %s.%s"
+                        .formatted(
+                                each.mute(),
                                 Figures.bytes(each.avoidedBytes()),
                                 Figures.counted(each.sampledSessions(), "sampled session"),
                                 each.tooSmall()
                                         ? "which is too small a sample to tell its error"
-                                        : "give or take " + Figures.bytes(each.errorBytes())))
+                                        : "give or take " + Figures.bytes(each.errorBytes()),
+                                each.unchecked()
+                                        ? " It is unproven: a replica of 0.2.0 cannot tell whether a mute holds."
+                                        : ""));
+        return Stream.concat(problems, estimates)
+                .map(line -> Printable.of(line) + "\n")
                 .collect(joining());
     }
 

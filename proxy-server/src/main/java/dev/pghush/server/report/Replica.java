@@ -1,5 +1,7 @@
 package dev.pghush.server.report;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.pghush.rules.internal.mute.SampleSums;
 import java.util.Map;
 
@@ -11,7 +13,7 @@ import java.util.Map;
  * @param started when it began to count
  * @param mode {@code observe} if all its routes only observe, and else {@code enforce}
  * @param countsStatements false with {@code traffic.enabled = false}, and for a replica of 0.2.0
- * @param muteSamples by the name of each mute that is sampled
+ * @param muteSamples by the name of each mute that is sampled, and has no problem
  */
 public record Replica(
         String id,
@@ -27,4 +29,10 @@ public record Replica(
         int sessionsOpen,
         int sessionsLimit,
         Traffic traffic,
-        Map<String, SampleSums> muteSamples) {}
+        Map<String, SampleSums> muteSamples,
+        MuteChecks muteChecks) {
+    /** Fills in what a replica of 0.2.0 does not send. */
+    public Replica {
+        muteChecks = requireNonNullElse(muteChecks, MuteChecks.NONE);
+    }
+}

@@ -2,7 +2,6 @@ package dev.pghush.server.run;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Measure;
@@ -15,7 +14,6 @@ import dev.pghush.core.internal.traffic.TrafficReport;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.RuleSet;
-import dev.pghush.rules.internal.mute.SampleSums;
 import dev.pghush.rules.internal.tally.SiteDetails;
 import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteTallies;
@@ -155,7 +153,8 @@ final class Reporter implements LocalReplica {
                 runtime.sessions(),
                 runtime.sessionLimit(),
                 inForce.stream().map(InForce.Route::traffic).reduce(routes.ofEndedRoutes(), Traffic::plus),
-                muteSamples());
+                Mutes.samples(routes.all()),
+                Mutes.checks(routes.all()));
         return new Snapshot(
                 replica,
                 detailed ? new InForce(inForce, state.pending(), state.problems()) : InForce.UNASKED,
@@ -176,12 +175,6 @@ final class Reporter implements LocalReplica {
                         .map(each -> each.engine),
                 now,
                 name);
-    }
-
-    private Map<String, SampleSums> muteSamples() {
-        return routes.all().stream()
-                .flatMap(route -> route.engine.samplers().entrySet().stream())
-                .collect(toMap(Map.Entry::getKey, each -> each.getValue().sums(), SampleSums::plus));
     }
 
     private InForce.Route route(ServedRoute route, boolean withRules) {

@@ -61,7 +61,8 @@ final class Routes {
                         route.books,
                         runtime.sessions(route.name),
                         route.expiries(),
-                        route.avoidedBytes()))
+                        Mutes.avoidedBytes(route),
+                        Mutes.problems(route)))
                 .toList());
     }
 

@@ -1,7 +1,5 @@
 package dev.pghush.server.run;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.pghush.core.count.Books;
 import dev.pghush.core.internal.count.SharedBooks;
 import dev.pghush.core.internal.transport.Route;
@@ -83,6 +81,12 @@ final class ServedRoute {
         if (engine.rules() != wanted.rules()) {
             engine.load(wanted.rules());
         }
+        if (settings()
+                .filter(old ->
+                        !old.upstream().address().equals(wanted.upstream().address()))
+                .isPresent()) {
+            engine.upstreamChanged();
+        }
         label = labelled ? name : "";
         settings = wanted;
         running = prepared;
@@ -106,11 +110,6 @@ final class ServedRoute {
 
     String label() {
         return label;
-    }
-
-    Map<String, Long> avoidedBytes() {
-        return engine.samplers().entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, each -> each.getValue().risingEstimate()));
     }
 
     /** When each of its certificates expires, in seconds since 1970, by its side. */

@@ -159,7 +159,8 @@ class FleetTest {
                         0,
                         10,
                         new Traffic(Map.of("notice", 7L), 7, 0, 0, 0),
-                        Map.of("m", new SampleSums(1, 2, 3, 4, 6, 9, 5))),
+                        Map.of("m", new SampleSums(1, 2, 3, 4, 6, 9, 5)),
+                        MuteChecks.NONE),
                 InForce.UNASKED,
                 sites.ranking(new Moment(0, Instant.EPOCH), Duration.ofMillis(uptimeMillis))
                         .rows(),

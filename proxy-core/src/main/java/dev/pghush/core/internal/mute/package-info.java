@@ -1,4 +1,4 @@
-/** How a session takes part in the sample of a mute. This is no API. */
+/** What a session reports of its mute: its part in the sample, and whether the mute holds. This is no API. */
 @NullMarked
 package dev.pghush.core.internal.mute;
 

@@ -4,6 +4,7 @@ import dev.pghush.core.count.Count;
 import dev.pghush.core.count.LabelSets;
 import dev.pghush.core.count.Ledger;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.internal.mute.Pooler;
 import dev.pghush.core.internal.traffic.TrafficSeries;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
@@ -28,6 +29,9 @@ public final class LoopContext {
     final Count replays;
     final Count muted;
     final Count ruleErrors;
+
+    /** For a policy that does not follow its mutes. */
+    final Pooler pooler = new Pooler();
 
     private final Ledger ledger;
     private final LabelSets labelSets;

@@ -6,9 +6,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.pghush.core.internal.conversation.Conversation;
 import dev.pghush.core.internal.conversation.RequestReader;
 import dev.pghush.core.internal.memory.Budget;
-import dev.pghush.core.internal.mute.SampleRole;
-import dev.pghush.core.internal.mute.Sampling;
+import dev.pghush.core.internal.mute.Muting;
+import dev.pghush.core.internal.mute.Pooler;
 import dev.pghush.core.internal.protocol.BodyReader;
+import dev.pghush.core.internal.protocol.StartupParameters;
 import dev.pghush.core.internal.sql.Statement;
 import dev.pghush.core.internal.sql.WithoutLiterals;
 import dev.pghush.core.internal.traffic.TrafficMeter;
@@ -18,7 +19,6 @@ import dev.pghush.core.policy.Phase;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.SessionView;
-import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Verdict;
 import dev.pghush.core.protocol.BackendMessages;
 import dev.pghush.core.protocol.FrameScanner;
@@ -76,13 +76,13 @@ public final class Session implements SessionView {
     private final Losses losses;
     private final @Nullable TrafficMeter traffic;
 
-    private final StartupMessage asked;
+    /** The client's packet, less what is meant for the proxy. */
+    private final StartupMessage startup;
+
     private final long began;
 
-    /** The level that the start-up packet is given, if any. */
-    private @Nullable Severity mute;
-
-    private @Nullable SampledMute sample;
+    private final Pooler pooler;
+    private final @Nullable SessionMute mute;
 
     private SessionState state = new SessionState.Undecided(new ArrayList<>());
     private SessionIdentity identity;
@@ -106,24 +106,20 @@ public final class Session implements SessionView {
         this.link = link;
         identity = asked.identity(client).withRoute(context.route);
         began = context.loop.clock.getAsLong();
-        this.asked = asked;
+        startup = withoutMode(asked);
         conversation = new Conversation(context.loop.conversations, asked.observing());
         requests = new RequestReader(
                 context.loop.conversations, conversation, !(context.policy instanceof WithoutLiterals));
-        if (!asked.replication() && !(asked.observing() && context.policy.sessionOverride())) {
-            mute = context.policy
-                    .mute(identity)
-                    .filter(level -> asked.muted(level).isPresent())
-                    .orElse(null);
-        }
         SessionPolicy policy = asked.replication() ? (notice, time) -> Verdict.PASS : context.policy.open(this);
-        SampleRole role = mute != null && policy instanceof Sampling sampling
-                ? sampling.joinSample().orElse(null)
-                : null;
-        if (mute != null && role != null) {
-            sample = new SampledMute(role, mute, conversation.settings());
-            mute = role.sampled() ? null : mute;
-        }
+        pooler = policy instanceof Muting muting ? muting.pooler() : context.pooler;
+        boolean exempt = asked.replication() || (asked.observing() && context.policy.sessionOverride());
+        mute = exempt || pooler.failsLogins()
+                ? null
+                : context.policy
+                        .mute(identity)
+                        .filter(level -> startup.muted(level).isPresent())
+                        .map(level -> new SessionMute(level, policy, conversation, pooler))
+                        .orElse(null);
         context.received.add(0, asked.encode().readableBytes());
         authentication = new Authentication(passwordless);
         fromClient = new ClientStream(context.loop, requests, conversation, link);
@@ -134,25 +130,17 @@ public final class Session implements SessionView {
                 : new TrafficMeter(context.traffic, conversation, this, asked.replication());
         losses = new Losses(context, this, counting, fromUpstream);
         notices = new NoticeFilter(
-                context,
-                sample == null ? policy : sample.before(policy),
-                conversation.settings(),
-                fromUpstream,
-                counting,
-                losses);
+                context, mute == null ? policy : mute, conversation.settings(), fromUpstream, counting, losses);
     }
 
     /** The packet to open the upstream connection with. */
     public StartupMessage startup() {
-        return mute == null ? asked : asked.muted(mute).orElseThrow();
+        return mute == null ? startup : mute.addTo(startup);
     }
 
     /** Takes the mute out of {@link #startup}, for an upstream that refuses it, and returns whether there was one. */
     public boolean dropMute() {
-        boolean muted = mute != null;
-        mute = null;
-        sample = muted ? null : sample;
-        return muted;
+        return mute != null && mute.refusedAtOnce();
     }
 
     /** Tells the session how it came to be encrypted. */
@@ -318,6 +306,15 @@ public final class Session implements SessionView {
                 notices.loudestSite());
     }
 
+    /** The server has no use for {@code pghush.mode}, and a pooler would refuse the login for it. */
+    private static StartupMessage withoutMode(StartupMessage asked) {
+        return StartupParameters.of(ByteBufUtil.getBytes(asked.encode()))
+                .filter(parameters -> parameters.mode().isPresent())
+                .map(parameters -> (StartupMessage) StartupPacket.read(
+                        Unpooled.wrappedBuffer(parameters.withoutMode().packet())))
+                .orElse(asked);
+    }
+
     private @Nullable Statement running() {
         return conversation.awaitsAnswer() ? conversation.statement() : null;
     }
@@ -334,7 +331,7 @@ public final class Session implements SessionView {
         SessionState before = state;
         state = authentication.next(before, request, identity);
         if (before instanceof SessionState.Undecided undecided) {
-            context.muted.add(mute != null ? 1 : 0, 0);
+
             fromClient.scan(Unpooled.wrappedBuffer(undecided.held().toArray(ByteBuf[]::new)));
         }
         byte[] rewritten = whole ? authentication.rewritten(request) : null;
@@ -369,7 +366,7 @@ public final class Session implements SessionView {
                 case PgMessageType.PARAMETER_STATUS_RESPONSE -> PARAMETER_PEEK;
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> KEY_PEEK;
                 case PgMessageType.AUTHENTICATION_RESPONSE -> authenticated() ? 0 : Authentication.PEEK;
-                case PgMessageType.ERROR_RESPONSE -> authenticated() ? ERROR_PEEK : Authentication.PEEK;
+                case PgMessageType.ERROR_RESPONSE -> conversation.startingUp() ? Authentication.PEEK : ERROR_PEEK;
                 default -> traffic == null ? 0 : TrafficMeter.peek(type);
             };
         }
@@ -411,6 +408,7 @@ public final class Session implements SessionView {
                 case PgMessageType.BACKEND_KEY_DATA_RESPONSE -> {
                     cancelRequest = StartupPacket.Cancel.forKey(ByteBufUtil.getBytes(head, body, seen));
                     backendPid = seen >= Integer.BYTES ? head.getInt(body) : 0;
+                    pooler.gavePid(backendPid);
                 }
                 case PgMessageType.PORTAL_SUSPENDED_RESPONSE -> losses.announce();
                 case PgMessageType.ERROR_RESPONSE -> {
@@ -422,13 +420,19 @@ public final class Session implements SessionView {
                     if (!authenticated()) {
                         authentication.explain(state, error);
                     }
+                    // A longer error is cut short, and cannot be told from the server's own.
+                    if (mute != null && conversation.startingUp() && FrameScanner.HEADER + seen == wireBytes) {
+                        mute.loginFailed(error, identity);
+                    }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
                     conversation.failed(MALFORMED.contains(sqlState));
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
-                    if (sample != null && phase() != Phase.STARTUP) {
-                        sample.answered();
+                    if (mute != null && conversation.startingUp()) {
+                        context.muted.add(mute.loggedIn() ? 1 : 0, 0);
+                    } else if (mute != null) {
+                        mute.answered();
                     }
                     statementEnds(false);
                 }

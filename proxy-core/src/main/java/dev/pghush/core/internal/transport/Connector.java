@@ -9,15 +9,11 @@ import io.netty.util.concurrent.Promise;
 import java.net.SocketAddress;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Gets a session its server: it tries the upstream's addresses in turn, sends the start-up packet, and sees the answer. */
 final class Connector {
     /** A server that has answered. Its answer is still unread. */
     record Reached(Leg leg, SocketAddress address) {}
-
-    private static final Logger LOG = LoggerFactory.getLogger(Connector.class);
 
     private final Upstream upstream;
     private final IoLoop loop;
@@ -89,9 +85,7 @@ final class Connector {
                                 ? null
                                 : upstream.settings().upstreamTls().get();
                         leg.close();
-                        LOG.warn(
-                                "The upstream refuses client_min_messages in a start-up packet, as PgBouncer does, so a mute"
-                                        + " cannot work there and the session goes on without. Use a drop rule instead.");
+
                         Steps.then(
                                 result,
                                 open(address, tls),

@@ -1,9 +1,7 @@
 package dev.pghush.rules.internal.engine;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.pghush.core.count.Books;
-import dev.pghush.core.internal.mute.SampleRole;
+import dev.pghush.core.internal.mute.Pooler;
 import dev.pghush.core.internal.sql.WithoutLiterals;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.NoticePolicy;
@@ -15,10 +13,9 @@ import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.Watcher;
-import dev.pghush.rules.internal.mute.Sampler;
+import dev.pghush.rules.internal.mute.LiveMute;
 import dev.pghush.rules.match.Subject;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -41,7 +38,8 @@ public final class Engine implements NoticePolicy, WithoutLiterals {
         this.watchers = Stream.concat(watchers.stream(), Stream.of(engines.log.of(this::rules)))
                 .toList();
         loops = ThreadLocal.withInitial(() -> new LoopState(engines.walks.get(), books.ledger()));
-        live = new LiveRules(rules, null, engines.prefilter(rules.rules()), engines.keys, limiterIds::incrementAndGet);
+        live = new LiveRules(
+                rules, null, new Pooler(), engines.prefilter(rules.rules()), engines.keys, limiterIds::incrementAndGet);
         engines.replace(null, live);
     }
 
@@ -52,9 +50,18 @@ public final class Engine implements NoticePolicy, WithoutLiterals {
 
     /** Puts other rules in force from the next notice on. A rule with the same name, match and action keeps its state. */
     public synchronized void load(RuleSet rules) {
+        load(rules, live.pooler);
+    }
+
+    /** Forgets what became of the mutes, because the route now leads to another upstream. */
+    public synchronized void upstreamChanged() {
+        load(live.set, new Pooler());
+    }
+
+    private void load(RuleSet rules, Pooler pooler) {
         LiveRules older = live;
         LiveRules newer = new LiveRules(
-                rules, older, engines.prefilter(rules.rules()), engines.keys, limiterIds::incrementAndGet);
+                rules, older, pooler, engines.prefilter(rules.rules()), engines.keys, limiterIds::incrementAndGet);
         // First, so that a name which comes back is no longer retired when its rule begins to count.
         books.retire(older.goneFrom(newer));
         live = newer;
@@ -83,15 +90,15 @@ public final class Engine implements NoticePolicy, WithoutLiterals {
         return Trace.of(live, new Subject((any, in) -> site), notice, session, 1);
     }
 
-    Optional<SampleRole> joinSample(SessionIdentity identity) {
+    /** The mutes in force. */
+    public List<LiveMute> mutes() {
         LiveRules rules = live;
-        return rules.set.muteFor(identity).map(rules.samplers::get).map(Sampler::join);
+        return rules.set.mutes().stream().map(rules.mutes::get).toList();
     }
 
-    /** The samples of the mutes that have one, by their names.  */
-    public Map<String, Sampler> samplers() {
-        return live.samplers.entrySet().stream()
-                .collect(toMap(each -> each.getKey().name(), Map.Entry::getValue));
+    /** What is known of a pooler at the upstream. */
+    public Pooler pooler() {
+        return live.pooler;
     }
 
     @Override

@@ -3,11 +3,12 @@ package dev.pghush.rules.internal.engine;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.pghush.core.internal.mute.Pooler;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.Rule;
 import dev.pghush.rules.RuleSet;
-import dev.pghush.rules.internal.mute.Sampler;
+import dev.pghush.rules.internal.mute.LiveMute;
 import dev.pghush.rules.internal.table.KeyTable;
 import dev.pghush.rules.text.TextPattern;
 import java.util.BitSet;
@@ -27,8 +28,10 @@ final class LiveRules {
     final LiveRule[] all;
     final Prefilter prefilter;
 
-    /** Those of the mutes that are sampled. A mute that has not changed keeps its sample. */
-    final Map<Mute, Sampler> samplers;
+    final Pooler pooler;
+
+    /** A mute that has not changed keeps what it has learned, as long as the upstream is the same. */
+    final Map<Mute, LiveMute> mutes;
 
     /** It starts at 1. A session remembers this and not the rules, so an idle one keeps no old rules alive. */
     final long version;
@@ -37,7 +40,7 @@ final class LiveRules {
     final Set<Integer> perSession;
 
     /** {@code ids} numbers the limiters that are not taken over from {@code before}. */
-    LiveRules(RuleSet set, @Nullable LiveRules before, Prefilter prefilter, int keys, IntSupplier ids) {
+    LiveRules(RuleSet set, @Nullable LiveRules before, Pooler pooler, Prefilter prefilter, int keys, IntSupplier ids) {
         Map<String, LiveRule> byName = before == null
                 ? Map.of()
                 : Stream.of(before.all).collect(toMap(live -> live.rule().name(), live -> live));
@@ -46,14 +49,14 @@ final class LiveRules {
         all = set.rules().stream()
                 .map(rule -> LiveRule.of(rule, set, byName.get(rule.name()), keys, ids))
                 .toArray(LiveRule[]::new);
-        samplers = set.mutes().stream()
-                .filter(mute -> mute.sample() > 0)
+        this.pooler = pooler;
+        Map<Mute, LiveMute> kept = before != null && before.pooler.equals(pooler) ? before.mutes : Map.of();
+        mutes = set.mutes().stream()
                 .distinct()
                 .collect(toMap(
                         mute -> mute,
-                        mute -> Optional.ofNullable(before)
-                                .map(older -> older.samplers.get(mute))
-                                .orElseGet(() -> new Sampler(mute.name(), mute.sample(), new Random()))));
+                        mute -> Optional.ofNullable(kept.get(mute))
+                                .orElseGet(() -> new LiveMute(mute, pooler, new Random()))));
         version = before == null ? 1 : before.version + 1;
         perSession = Stream.of(all)
                 .map(LiveRule::limiter)
@@ -64,7 +67,8 @@ final class LiveRules {
 
     /** Rules that no session uses. */
     static LiveRules forDryRun(RuleSet set) {
-        return new LiveRules(set, null, new Prefilter(set.rules()), 1, new AtomicInteger()::incrementAndGet);
+        return new LiveRules(
+                set, null, new Pooler(), new Prefilter(set.rules()), 1, new AtomicInteger()::incrementAndGet);
     }
 
     /** A bit for each rule that is about a session. */
@@ -89,7 +93,8 @@ final class LiveRules {
     /** What a sampled mute drops is counted under its name, as if it were a rule. */
     private Stream<String> names() {
         return Stream.concat(
-                set.rules().stream().map(Rule::name), samplers.keySet().stream().map(Mute::name));
+                set.rules().stream().map(Rule::name),
+                set.mutes().stream().filter(mute -> mute.sample() > 0).map(Mute::name));
     }
 
     List<KeyTable> tables() {

@@ -1,7 +1,8 @@
 package dev.pghush.rules.internal.engine;
 
-import dev.pghush.core.internal.mute.SampleRole;
-import dev.pghush.core.internal.mute.Sampling;
+import dev.pghush.core.internal.mute.Muting;
+import dev.pghush.core.internal.mute.Pooler;
+import dev.pghush.core.internal.mute.WatchedMute;
 import dev.pghush.core.policy.Notice;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -23,14 +24,14 @@ import org.slf4j.LoggerFactory;
  * The rules as they apply to one session. It keeps a bit for each rule, which says whether the rule is about this
  * session, and a gate for each limit of its own that it has used.
  */
-final class SessionRules implements SessionPolicy, Sampling, Walk.Visitor {
+final class SessionRules implements SessionPolicy, Muting, Walk.Visitor {
     private static final Logger LOG = LoggerFactory.getLogger(SessionRules.class);
 
     /** This object, an empty table of gates, and the parts of the watchers that pghush has. */
     private static final int BASE_BYTES = 480;
 
-    /** A session's part in the sample of a mute. */
-    private static final int SAMPLE_BYTES = 160;
+    /** A session's mute, with its part in the sample. */
+    private static final int MUTE_BYTES = 160;
 
     /** A gate, and its slots in a table that has just doubled. */
     private static final int GATE_BYTES = 160;
@@ -56,7 +57,7 @@ final class SessionRules implements SessionPolicy, Sampling, Walk.Visitor {
     /** The most heap that a session takes under some rules, once it has used every limit. */
     static int bytes(LiveRules rules) {
         return BASE_BYTES
-                + (rules.samplers.isEmpty() ? 0 : SAMPLE_BYTES)
+                + (rules.mutes.isEmpty() ? 0 : MUTE_BYTES)
                 + rules.all.length / Byte.SIZE
                 + GATE_BYTES * rules.perSession.size();
     }
@@ -83,8 +84,14 @@ final class SessionRules implements SessionPolicy, Sampling, Walk.Visitor {
     }
 
     @Override
-    public Optional<SampleRole> joinSample() {
-        return engine.joinSample(session.identity());
+    public Pooler pooler() {
+        return engine.pooler();
+    }
+
+    @Override
+    public Optional<WatchedMute> mute() {
+        LiveRules rules = engine.live();
+        return rules.set.muteFor(session.identity()).map(rules.mutes::get);
     }
 
     @Override

@@ -18,6 +18,9 @@ public record SampleSums(
         double requestsTimesBytes,
         double bytesSquared,
         long mutedRequests) {
+    /** No session. */
+    public static final SampleSums NONE = new SampleSums(0, 0, 0, 0, 0, 0, 0);
+
     /** Student's factor for 95%, at the fewest sessions for which an error is stated. */
     private static final double STANDARD_ERRORS = 2.05;
 
@@ -37,6 +40,12 @@ public record SampleSums(
                 requestsTimesBytes + other.requestsTimesBytes,
                 bytesSquared + other.bytesSquared,
                 mutedRequests + other.mutedRequests);
+    }
+
+    /** The same, without as many muted requests as stand for some bytes that were sent after all. */
+    SampleSums less(long sentBytes) {
+        long unmuted = bytes == 0 ? 0 : Math.min(mutedRequests, (long) Math.ceil(sentBytes / bytesForEachRequest()));
+        return plus(new SampleSums(0, 0, 0, 0, 0, 0, -unmuted));
     }
 
     /** The bytes that the muted sessions were not sent. */

@@ -24,7 +24,6 @@ public final class Sampler {
 
     private int place;
     private int drawnPlace;
-    private long highestEstimate;
 
     /** Begins with no session. */
     public Sampler(String mute, int oneIn, Random random) {
@@ -53,12 +52,6 @@ public final class Sampler {
                 requestsTimesBytes.sum(),
                 bytesSquared.sum(),
                 mutedRequests.sum());
-    }
-
-    /** The estimate for a counter, which must never fall. When the estimate does, this waits for it to catch up. */
-    public synchronized long risingEstimate() {
-        highestEstimate = Math.max(highestEstimate, sums().estimate());
-        return highestEstimate;
     }
 
     private final class Member implements SampleRole {

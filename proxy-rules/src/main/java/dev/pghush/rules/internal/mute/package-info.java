@@ -1,4 +1,4 @@
-/** Draws the sample of a mute, and estimates from it what the muted sessions were not sent. This is no API. */
+/** Follows whether a mute holds, and estimates from a sample what the muted sessions were not sent. This is no API. */
 @NullMarked
 package dev.pghush.rules.internal.mute;
 

@@ -60,16 +60,4 @@ class SamplerTest {
         assertThat(sampler.sums().estimate()).isEqualTo(100 * (5 * 10_000 + 95));
         assertThat(sampler.sums().tooSmall()).isTrue();
     }
-
-    @Test
-    void theCounterWaitsWhileTheEstimateIsBelowIt() {
-        Sampler sampler = new Sampler("m", 2, random);
-        SampleRole sampled = sampler.join();
-        SampleRole muted = sampler.join();
-        muted.answered(0);
-        sampled.answered(100);
-        assertThat(sampler.risingEstimate()).isEqualTo(100);
-        sampled.answered(0);
-        assertThat(List.of(sampler.sums().estimate(), sampler.risingEstimate())).containsExactly(50L, 100L);
-    }
 }

@@ -42,6 +42,19 @@ function ruleTable(routes) {
   ], rows, (rule) => rule.name);
 }
 
+/** What is wrong with a mute on some routes. Each problem is said once, with the places that have it. */
+function muteProblems(mute, routes, overview) {
+  const found = routes.flatMap((route) => route.replica.mute_checks.problems
+    .filter((problem) => problem.route === route.name && problem.mute === mute.name)
+    .map((problem) => ({ ...problem, replica: route.replica.name })));
+  return [...Map.groupBy(found, (problem) => problem.kind)].map(([kind, same]) => [
+    " ", pill(kind, "warning"),
+    small("It ", text(same[0].text),
+      routeNames(overview).length > 1 && [" Routes: ", joined(distinct(same.map((each) => each.route)), ", "), "."],
+      isFleet(overview) && [" Replicas: ", joined(distinct(same.map((each) => each.replica)), ", "), "."]),
+  ]);
+}
+
 function ruleSet(routes, i, overview) {
   const [first] = routes;
   const origins = (member) => joined(distinct(routes.map((route) => route[member] || "the default")).map(origin), " and ");
@@ -56,9 +69,9 @@ function ruleSet(routes, i, overview) {
     first.rules.length > 0 ? ruleTable(routes) : empty("There are no rules, so notices are only counted."),
     first.rule_count > first.rules.length && small(`Left out: ${counted(first.rule_count - first.rules.length, "later rule")}.`),
     first.mutes.length > 0 && [
-      h("h3", {}, "Mutes ", quiet(observing ? "not applied while observing" : "the server makes no notices below the level")),
+      h("h3", {}, "Mutes ", quiet(observing ? "not applied while observing" : "the server is asked to make no notices below the level")),
       table([
-        { label: "Mute", kind: "words", cell: (mute) => strong(mute.name) },
+        { label: "Mute", kind: "words", cell: (mute) => [strong(mute.name), muteProblems(mute, routes, overview)] },
         { label: "Matches", kind: "words", cell: (mute) => code(mute.match) },
         { label: "Level", cell: (mute) => mute.level },
       ], first.mutes, (mute) => mute.name),

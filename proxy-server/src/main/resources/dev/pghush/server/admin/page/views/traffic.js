@@ -34,7 +34,8 @@ export function noteTraffic(overview) {
 const estimate = (each) => h("p", { key: each.mute, class: "estimate" },
   "Mute ", text(each.mute), ` avoided about ${bytes(each.avoided_bytes)} more`,
   small(`An estimate from ${counted(each.sampled_sessions, "sampled session")}, `,
-    each.too_small ? "which is too small a sample to tell its error" : `give or take ${bytes(each.error_bytes)}`));
+    each.too_small ? "which is too small a sample to tell its error" : `give or take ${bytes(each.error_bytes)}`,
+    each.unchecked && ". It is unproven: a replica of 0.2.0 cannot tell whether a mute holds."));
 
 export function traffic({ traffic: all, mute_estimates: estimates }) {
   const received = sum(Object.values(all.upstream_bytes));
