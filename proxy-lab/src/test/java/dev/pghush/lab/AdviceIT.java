@@ -2,7 +2,10 @@ package dev.pghush.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pghush.lab.proxy.Peer;
 import dev.pghush.lab.wire.Wire;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -146,6 +149,67 @@ class AdviceIT extends Rig {
 
         assertThat(command(observer, once).out()).contains("hush-twin");
         assertThat(command(observer, once).out()).contains("hush-flood").doesNotContain("hush-twin");
+    }
+
+    @Test
+    void besideTheApplicationAMuteIsOfferedWithAllThatItSilencesAndAddedOnRequest() throws Exception {
+        Hush observer = proxy("mode = observe\n" + elsewhere(POSTGRES.port()));
+        login(observer.port()).query("select flood(500), twin('one'::text), say('warning', 'w')");
+        login(observer.port(), "user", "visitor").query("select check_tables('t', 1, false)");
+        String file = scratch.write("beside.conf", "pghush {}\n").toString();
+
+        Printed offer = command(observer, "suggest", "--config", file, "--write");
+        assertThat(offer.err())
+                .contains("Only a mute saves that traffic", "--mute", "level = warning")
+                .containsPattern("It also silences twin:\\d+\\.\n");
+        assertThat(Path.of(file)).content().contains("saves no traffic between").doesNotContain("mutes");
+        assertThat(offenders(observer).get(0).get("suggestion_note")).asString().contains("A mute does");
+
+        command(observer, "suggest", "--config", file, "--write", "--mute");
+        assertThat(Path.of(file)).content().contains("It also silences twin");
+        Hush muting = proxy("}\n" + Files.readString(Path.of(file)) + "pghush {");
+        login(muting.port()).query("select flood(500)");
+        assertThat(muting.admin().metric("pghush_upstream_received_bytes_total", "kind=\"notice\""))
+                .isZero();
+        assertThat(notices(login(muting.port(), "user", "visitor").query("select twin(1)")))
+                .containsExactly("twin");
+        assertThat(command(observer, "suggest", "--config", file).err())
+                .contains("already covers")
+                .doesNotContain("--mute");
+    }
+
+    @Test
+    void noMuteIsAddedForAWarningOrForASiteThatTheFilePasses() throws Exception {
+        Hush observer = proxy("mode = observe, rules = [{ name = wanted, match.function = flood, action = pass }]");
+        login(observer.port()).query("select flood(500), count(say('warning', 'w')) from generate_series(1, 500)");
+        Printed printed = command(
+                observer, "suggest", "--mute", "--config", observer.file().toString());
+        assertThat(printed.out()).doesNotContain("mutes");
+        assertThat(printed.err()).contains("none stops a warning");
+    }
+
+    @Test
+    @Tag("clients")
+    void behindAPoolerTheRolesOwnSettingIsOfferedAndNoMuteOnceOneHasFailed() throws Exception {
+        int pooler = own(Peer.pgbouncer(POSTGRES.port(), "ignore_startup_parameters = options"))
+                .port();
+        String alter = "ALTER ROLE \"postgres\" IN DATABASE \"postgres\" SET client_min_messages = warning;";
+        Hush proxy = proxy(elsewhere(pooler));
+        // Now and then, a process ID that PgBouncer makes up is a possible one.
+        login(proxy.port());
+        login(proxy.port()).query("select flood(500)");
+        assertThat(command(proxy, "suggest").err()).contains("may ignore or refuse", alter);
+
+        proxy.reconfigure(elsewhere(pooler) + "mutes = [{ name = m }]");
+        login(proxy.port()).query("select flood(1)");
+        Printed printed = command(proxy, "suggest", "--mute");
+        assertThat(printed.err()).contains("Mutes do not hold", alter);
+        assertThat(printed.out()).doesNotContain("mutes");
+    }
+
+    /** The proxy takes any name but localhost for another machine's. This one leads to 127.0.0.1. */
+    private static String elsewhere(int port) {
+        return "upstream.address = \"127.1:" + port + "\"\n";
     }
 
     /** What {@code suggest} prints after an observing proxy has seen some SQL. */

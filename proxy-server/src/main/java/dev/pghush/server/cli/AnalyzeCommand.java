@@ -93,7 +93,7 @@ final class AnalyzeCommand extends Subcommand {
 
     private void printRules(Report report) throws ConfigException {
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
-        if (SuggestedRules.add(report, limit, file, err()).isEmpty()) {
+        if (SuggestedRules.add(report, limit, false, file, err()).isEmpty()) {
             err().println("The log has no new flood, so no rule was added.");
         }
         out().print(file.text());

@@ -24,6 +24,11 @@ final class SuggestCommand extends AdminCommand {
     @Option(names = "--write", description = "Save the file of --config instead of printing it.")
     boolean write;
 
+    @Option(
+            names = "--mute",
+            description = "Also mute the sessions that hear the floods. That silences their other notices too.")
+    boolean mute;
+
     @Override
     public Integer call() throws IOException, ConfigException {
         checkLimit(limit, 100);
@@ -34,7 +39,7 @@ final class SuggestCommand extends AdminCommand {
         err().print(leftOut(report.missing()));
         // The file is read only now, since it may have been edited while the proxies were asked.
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
-        List<ConfigEdit.Entry> added = SuggestedRules.add(report, limit, file, err());
+        List<ConfigEdit.Entry> added = SuggestedRules.add(report, limit, mute, file, err());
         if (write) {
             file.save();
             out().println(added.isEmpty() ? SuggestedRules.NOTHING : Printable.of("Added to " + config + ":"));

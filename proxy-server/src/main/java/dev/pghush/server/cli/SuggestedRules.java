@@ -1,7 +1,5 @@
 package dev.pghush.server.cli;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.internal.config.ConfigException;
@@ -10,8 +8,6 @@ import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.server.config.ConfigEdit;
 import dev.pghush.server.config.Examples;
-import dev.pghush.server.config.SuggestedRule;
-import dev.pghush.server.config.SuggestedRule.Setting;
 import dev.pghush.server.report.Advice;
 import dev.pghush.server.report.Report;
 import java.io.PrintWriter;
@@ -24,26 +20,25 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Adds rules and mutes for the floods and the other costly sites of a report to a file. */
 final class SuggestedRules {
     static final String NOTHING = "No new flood so far, so there is nothing to suggest.";
 
-    /** The application names of links between servers, whose notices only pad the caller's log. */
-    private static final List<String> LINKS = List.of("dblink", "postgres_fdw");
-
     private SuggestedRules() {}
 
     /**
      * Adds them for at most so many sites, each to the list that its route uses, and returns what was new.
      *
+     * @param mute whether the sessions that hear them are to be muted as well
      * @param remarks is told of each site that gets no rule, and why
      */
-    static List<ConfigEdit.Entry> add(Report report, int limit, ConfigEdit file, PrintWriter remarks)
+    static List<ConfigEdit.Entry> add(Report report, int limit, boolean mute, ConfigEdit file, PrintWriter remarks)
             throws ConfigException {
         Map<String, List<SiteSum>> byRoute = new TreeMap<>();
+        Map<String, List<ConfigEdit.Entry>> mutesByRoute = new TreeMap<>();
+        SuggestedMutes mutes = new SuggestedMutes(report, file, mute, remarks);
         int taken = 0;
         for (SiteSum site : report.worthCutting()) {
             if (taken == limit) {
@@ -61,6 +56,12 @@ final class SuggestedRules {
                     byRoute.computeIfAbsent(route, any -> new ArrayList<>()).add(site);
                     open = true;
                 }
+                // A site that the file passes on purpose gets no mute either.
+                if (settler.filter(rule -> !rule.startsWith("hush-")).isEmpty()) {
+                    mutesByRoute
+                            .computeIfAbsent(route, any -> new ArrayList<>())
+                            .addAll(mutes.of(site, route, settler.isEmpty()));
+                }
             }
             settlers.forEach(rule -> remarks.printf("%s, and is left to the file's rule \"%s\".%n", lead, rule));
             if (open && advice.rule().isEmpty()) {
@@ -75,15 +76,15 @@ final class SuggestedRules {
                     route.getValue().stream()
                             .flatMap(site -> rule(site, report))
                             .toList()));
-            added.addAll(file.addMutes(
-                    route.getKey(),
-                    route.getValue().stream().flatMap(SuggestedRules::mute).toList()));
+        }
+        for (Map.Entry<String, List<ConfigEdit.Entry>> route : mutesByRoute.entrySet()) {
+            added.addAll(file.addMutes(route.getKey(), route.getValue()));
         }
         return added.stream().distinct().toList();
     }
 
     /** A notice such as the site sends, to try the file's rules on. */
-    private static Example example(SiteRow row, String route) throws ConfigException {
+    static Example example(SiteRow row, String route) throws ConfigException {
         Site site = row.site();
         Map<String, String> options = new HashMap<>(Map.of(
                 "severity", site.severity().equals("other") ? "notice" : site.severity(),
@@ -120,29 +121,5 @@ final class SuggestedRules {
                         counts.monthlyGb(),
                         counts.monthlyGb() * report.costPerGb());
         return advice.rule().stream().map(rule -> new ConfigEdit.Entry(sent + projected + advice.note(), rule));
-    }
-
-    private static Stream<ConfigEdit.Entry> mute(SiteSum site) {
-        // The server sends INFO at any level, and warnings are worth a log line.
-        boolean mutable = List.of("debug", "log", "notice").contains(site.site().severity());
-        if (!mutable || !LINKS.containsAll(values(site, SiteRow::application))) {
-            return Stream.empty();
-        }
-        List<Setting> match = new ArrayList<>(List.of(new Setting("application", values(site, SiteRow::application))));
-        // A caller's log does not say whose sessions its links are.
-        if (!site.sum().user().isEmpty()) {
-            match.add(new Setting("user", values(site, SiteRow::user)));
-            match.add(new Setting("database", values(site, SiteRow::database)));
-        }
-        // The name follows from the match, so that a file gets the same mute only once.
-        int hash = match.stream().map(Setting::hocon).collect(joining(", ")).hashCode();
-        return Stream.of(new ConfigEdit.Entry(
-                "Only links hear " + TopTable.place(site)
-                        + ". The server makes them no notices at all, so none are counted.",
-                new SuggestedRule("hush-links-%08x".formatted(hash), match, List.of(new Setting("level", "warning")))));
-    }
-
-    private static List<String> values(SiteSum site, Function<SiteRow, String> name) {
-        return site.rows().stream().map(name).distinct().sorted().toList();
     }
 }

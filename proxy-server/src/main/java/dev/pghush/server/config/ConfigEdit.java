@@ -83,6 +83,16 @@ public final class ConfigEdit {
                 .findFirst();
     }
 
+    /** The mute of the file that keeps the server from sending such a notice. */
+    public Optional<String> mutedBy(Example notice) throws ConfigException {
+        return meaning(text)
+                .live()
+                .rules(notice.identity().route())
+                .muteFor(notice.identity())
+                .filter(mute -> notice.severity().mutedAt(mute.level()))
+                .map(Mute::name);
+    }
+
     /** Adds the rules for a route to the list that it uses: its own, or the top level's. It returns those that were new. */
     public List<Entry> addRules(String route, List<Entry> rules) throws ConfigException {
         LiveSettings live = meaning(text).live();

@@ -69,6 +69,16 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
                                 : " It sends no summary, since each statement loses too little to be worth one."));
     }
 
+    /** The same for a proxy that is not on the server's machine, as one beside the application is not. */
+    Advice farFromServer(SiteSum site) {
+        return rule.isEmpty()
+                ? this
+                : new Advice(
+                        rule,
+                        note + " It saves no traffic between the server and the proxy, which are on different machines."
+                                + (site.mutable() ? " A mute does: see pghush suggest --mute." : ""));
+    }
+
     private static Advice none(String reason) {
         return new Advice(Optional.empty(), reason);
     }

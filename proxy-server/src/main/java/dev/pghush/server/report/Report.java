@@ -5,6 +5,7 @@ import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Who sent the notices, in a fleet or in a log. The API and the commands all answer from this.
@@ -78,7 +79,30 @@ public record Report(
 
     /** What to do about a site. */
     public Advice advice(SiteSum site) {
-        return Advice.of(site, fromLog());
+        Advice advice = Advice.of(site, fromLog());
+        return site.sum().routes().stream().anyMatch(this::remote) ? advice.farFromServer(site) : advice;
+    }
+
+    /** Whether a route's upstream is on another machine than its proxy. */
+    public boolean remote(String route) {
+        return muteChecks().anyMatch(checks -> checks.remoteRoutes().contains(route));
+    }
+
+    /** Whether a pooler seems to answer a route's logins. */
+    public boolean pooled(String route) {
+        return muteChecks().anyMatch(checks -> checks.pooledRoutes().contains(route));
+    }
+
+    /** Whether a route's upstream has refused or ignored a mute. */
+    public boolean mutesFail(String route) {
+        return muteChecks()
+                .flatMap(checks -> checks.problems().stream())
+                .anyMatch(problem ->
+                        problem.route().equals(route) && problem.kind().matches("refused|ignored"));
+    }
+
+    private Stream<MuteChecks> muteChecks() {
+        return replicas.stream().map(Replica::muteChecks);
     }
 
     private boolean fromLog() {

@@ -1,6 +1,7 @@
 package dev.pghush.core.internal.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pghush.core.internal.conversation.Conversation;
@@ -310,8 +311,8 @@ public final class Session implements SessionView {
     private static StartupMessage withoutMode(StartupMessage asked) {
         return StartupParameters.of(ByteBufUtil.getBytes(asked.encode()))
                 .filter(parameters -> parameters.mode().isPresent())
-                .map(parameters -> (StartupMessage) StartupPacket.read(
-                        Unpooled.wrappedBuffer(parameters.withoutMode().packet())))
+                .map(parameters -> (StartupMessage) requireNonNull(StartupPacket.read(
+                        Unpooled.wrappedBuffer(parameters.withoutMode().packet()))))
                 .orElse(asked);
     }
 

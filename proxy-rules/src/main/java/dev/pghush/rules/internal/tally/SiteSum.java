@@ -45,6 +45,11 @@ public record SiteSum(SiteRow sum, List<SiteRow> rows) {
         return site().byServer() && site().severity().equals("info");
     }
 
+    /** Whether a mute can stop it. The server sends INFO at any level, and a mute spares warnings. */
+    public boolean mutable() {
+        return List.of("debug", "log", "notice").contains(site().severity());
+    }
+
     private static SiteSum ofOneSite(List<SiteRow> rows) {
         SiteRow sum = rows.stream().reduce(SiteRow::plus).orElseThrow();
         return new SiteSum(sum, rows.stream().map(row -> row.with(sum.site())).toList());
