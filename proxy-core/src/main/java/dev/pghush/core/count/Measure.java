@@ -48,7 +48,14 @@ public enum Measure {
             "database",
             "application",
             "part"),
-    ERRORS(events("errors", "Errors that the upstream sent"), "database", "sqlstate");
+    ERRORS(events("errors", "Errors that the upstream sent"), "database", "sqlstate"),
+    STATEMENT(
+            List.of(
+                    events("statement.calls", "Calls of the largest statements").get(0),
+                    bytes("statement", "Bytes from the upstream for the largest statements")
+                            .get(0)),
+            "database",
+            "statement_id");
 
     /**
      * One of a count's two numbers, as it is published.

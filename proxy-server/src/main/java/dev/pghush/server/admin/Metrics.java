@@ -160,6 +160,8 @@ public final class Metrics {
             route.books()
                     .totals()
                     .forEach((series, count) -> add(counts, route.label(), series, count.events(), count.bytes()));
+            route.statements()
+                    .forEach((series, count) -> add(counts, route.label(), series, count.events(), count.bytes()));
             route.avoidedBytes()
                     .forEach((mute, bytes) ->
                             add(counts, route.label(), new Series(Measure.MUTE_AVOIDED, List.of(mute)), 0, bytes));

@@ -9,6 +9,7 @@ import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.internal.traffic.LargestStatements;
 import dev.pghush.core.internal.traffic.TrafficReport;
 import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.internal.transport.ProxyRuntime;
@@ -91,15 +92,17 @@ public final class Pghush implements AutoCloseable {
         Budget budget = new Budget(memory.buffers(startup.memory()));
         runtime = new ProxyRuntime(
                 transport, loops, budget, startup.noticeInspect(), startup.labelSets(), startup.reusePort());
+        LargestStatements largest = new LargestStatements();
         if (startup.traffic()) {
             LabelSets applications = new LabelSets(GATE_APPLICATIONS);
             runtime.countTraffic(
-                    () -> purpose == Purpose.GATE
-                            ? new TrafficTable(
-                                    HeapShares.GATE_TRAFFIC / loops,
-                                    GATE_STATEMENTS,
-                                    name -> applications.admit(name, ""))
-                            : new TrafficTable(HeapShares.TRAFFIC / loops, STATEMENTS, name -> true),
+                    () -> largest.watch(
+                            purpose == Purpose.GATE
+                                    ? new TrafficTable(
+                                            HeapShares.GATE_TRAFFIC / loops,
+                                            GATE_STATEMENTS,
+                                            name -> applications.admit(name, ""))
+                                    : new TrafficTable(HeapShares.TRAFFIC / loops, STATEMENTS, name -> true)),
                     startup.labelSets());
         }
         Tail tail = new Tail(startup.skipFunctions());
@@ -110,7 +113,7 @@ public final class Pghush implements AutoCloseable {
         metrics.gauge("pghush.sessions.limit", "How many sessions there may be", runtime::sessionLimit);
         metrics.counter(
                 "pghush.log.lines.dropped", "Lines that the log's reader was too slow for", Logging::droppedLines);
-        routes = new Routes(runtime, metrics, new Engines(startup.keys(), startup.skipFunctions()), books -> {
+        routes = new Routes(runtime, metrics, largest, new Engines(startup.keys(), startup.skipFunctions()), books -> {
             List<Watcher> usual = startup.attribution() ? List.of(sites.watcher(books), tail) : List.of(tail);
             return Stream.concat(usual.stream(), Stream.of(more)).toList();
         });

@@ -3,12 +3,15 @@ package dev.pghush.server.run;
 import static java.util.stream.Collectors.toSet;
 
 import dev.pghush.core.count.Books;
+import dev.pghush.core.count.Count;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.count.Measure;
+import dev.pghush.core.count.Series;
 import dev.pghush.core.internal.Defaults;
 import dev.pghush.core.internal.count.SharedBooks;
 import dev.pghush.core.internal.memory.ByteQuota;
 import dev.pghush.core.internal.memory.HeapShares;
+import dev.pghush.core.internal.traffic.LargestStatements;
 import dev.pghush.core.internal.transport.ProxyRuntime;
 import dev.pghush.core.internal.transport.Route;
 import dev.pghush.core.session.CloseReason;
@@ -26,6 +29,7 @@ import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -50,20 +54,29 @@ final class Routes {
     private long removedBytes;
 
     /** {@code watchers} gives those of a route with these books. */
-    Routes(ProxyRuntime runtime, Metrics metrics, Engines engines, Function<Books, List<Watcher>> watchers) {
+    Routes(
+            ProxyRuntime runtime,
+            Metrics metrics,
+            LargestStatements statements,
+            Engines engines,
+            Function<Books, List<Watcher>> watchers) {
         this.runtime = runtime;
         this.metrics = metrics;
         this.watchers = watchers;
         this.engines = engines;
-        metrics.show(() -> all.stream()
-                .map(route -> new RouteFigures(
-                        route.label(),
-                        route.books,
-                        runtime.sessions(route.name),
-                        route.expiries(),
-                        Mutes.avoidedBytes(route),
-                        Mutes.problems(route)))
-                .toList());
+        metrics.show(() -> {
+            Map<String, Map<Series, Count>> largest = statements.series();
+            return all.stream()
+                    .map(route -> new RouteFigures(
+                            route.label(),
+                            route.books,
+                            largest.getOrDefault(route.name, Map.of()),
+                            runtime.sessions(route.name),
+                            route.expiries(),
+                            Mutes.avoidedBytes(route),
+                            Mutes.problems(route)))
+                    .toList();
+        });
     }
 
     List<ServedRoute> all() {

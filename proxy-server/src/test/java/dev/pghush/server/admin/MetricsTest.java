@@ -45,7 +45,7 @@ class MetricsTest {
     private static RouteFigures route(String label, int number) {
         Books books = new Books();
         books.ledger().count(Measure.CANCELS).add(number, 0);
-        return new RouteFigures(label, books, number, Map.of(), Map.of(), List.of());
+        return new RouteFigures(label, books, Map.of(), number, Map.of(), Map.of(), List.of());
     }
 
     private List<String> scrape(RouteFigures... routes) throws IOException {

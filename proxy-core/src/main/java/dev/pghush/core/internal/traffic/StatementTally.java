@@ -39,8 +39,11 @@ final class StatementTally extends HeavyHitters.Tally {
     long requestBytes;
     boolean evicted;
 
-    private final Statement statement;
-    private final SessionIdentity who;
+    /** What {@link LargestStatements} has put into a series so far. Only its thread uses this. */
+    final Count published = new Count();
+
+    final Statement statement;
+    final SessionIdentity who;
     private final TrafficTable table;
 
     /** The one that was described last stands last. */
