@@ -17,12 +17,18 @@ import java.security.Security;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** A command that asks running proxies. */
 abstract class AdminCommand extends Subcommand {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+    /** One picture of a live view. */
+    interface Screen {
+        String draw(Terminal terminal) throws IOException;
+    }
 
     @Option(
             names = "--admin",
@@ -44,12 +50,13 @@ abstract class AdminCommand extends Subcommand {
     private @Nullable AdminClient client;
 
     /**
-     * One part of the snapshots of the proxies and their peers.
+     * Some parts of the snapshots of the proxies and their peers.
      *
      * @throws IOException if none answers
      */
-    Fleet fleet(Snapshot.Part part) throws IOException {
-        Fleet fleet = client().snapshots(addresses(), proxies -> "parts=" + Words.of(part), proxies -> Long.MAX_VALUE)
+    Fleet fleet(Snapshot.Part... parts) throws IOException {
+        String names = Stream.of(parts).map(Words::of).collect(joining(","));
+        Fleet fleet = client().snapshots(addresses(), proxies -> "parts=" + names, proxies -> Long.MAX_VALUE)
                 .join();
         if (fleet.snapshots().isEmpty()) {
             throw noAnswer(fleet.missing());
@@ -74,6 +81,15 @@ abstract class AdminCommand extends Subcommand {
                     .toList();
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--admin: " + e.getMessage());
+        }
+    }
+
+    /** Redraws the terminal each second, until the output is closed. */
+    void live(Screen screen) throws IOException, InterruptedException {
+        while (!out().checkError()) {
+            out().print(screen.draw(Terminal.measure()));
+            out().flush();
+            Thread.sleep(1000);
         }
     }
 

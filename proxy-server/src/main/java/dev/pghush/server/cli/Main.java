@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
 /** The entry point, and how failures become sentences and exit statuses. */
 @Command(
         name = "pghush",
-        description = "A PostgreSQL proxy that cuts, counts and attributes floods of notices.",
+        description = "A PostgreSQL proxy that shows where the bytes go, and cuts floods of notices.",
         mixinStandardHelpOptions = true,
         scope = CommandLine.ScopeType.INHERIT,
         versionProvider = Main.Version.class,
@@ -22,6 +22,7 @@ import picocli.CommandLine.Command;
             RunCommand.class,
             CheckCommand.class,
             ExplainCommand.class,
+            TrafficCommand.class,
             TopCommand.class,
             TailCommand.class,
             SessionsCommand.class,

@@ -1,5 +1,7 @@
 package dev.pghush.server.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.pghush.core.count.Figures;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Fleet;
@@ -7,6 +9,7 @@ import dev.pghush.server.report.Json;
 import dev.pghush.server.report.Search;
 import dev.pghush.server.report.Session;
 import dev.pghush.server.report.Snapshot;
+import dev.pghush.server.report.Traffic;
 import java.io.IOException;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -24,7 +27,8 @@ final class SessionsCommand extends AdminCommand {
     @Override
     public Integer call() throws IOException {
         checkLimit(limit, Search.MAX_LIMIT);
-        Fleet.Sessions open = fleet(Snapshot.Part.SESSIONS).sessions(limit);
+        Fleet fleet = fleet(Snapshot.Part.SESSIONS);
+        Fleet.Sessions open = fleet.sessions(limit);
         if (json) {
             err().print(leftOut(open.missing()));
             out().println(Json.text(open));
@@ -32,9 +36,21 @@ final class SessionsCommand extends AdminCommand {
             int more = open.total() - open.sessions().size();
             out().print(leftOut(open.missing())
                     + (open.sessions().isEmpty() ? "No session is open.\n" : table(open))
-                    + (more > 0 ? "... and " + Figures.counted(more, "quieter session") + "\n" : ""));
+                    + (more > 0 ? "... and " + Figures.counted(more, "quieter session") + "\n" : "")
+                    + total(fleet.traffic()));
         }
         return 0;
+    }
+
+    private static String total(Traffic traffic) {
+        long all = traffic.allUpstreamBytes();
+        return all == 0
+                ? ""
+                : "\nAll sessions so far were sent %s, and %s of it was notices.\n%s"
+                        .formatted(
+                                Figures.bytes(all),
+                                TopTable.percent(traffic.noticeBytes(), all),
+                                TopTable.pointer(all, traffic.noticeBytes()));
     }
 
     private static String table(Fleet.Sessions open) {
@@ -64,10 +80,13 @@ final class SessionsCommand extends AdminCommand {
                             session.site().isEmpty() ? "-" : session.site())
                     .map(Printable::of)
                     .toArray(String[]::new));
-            String remark = (open.replicas().size() > 1
-                            ? "via " + session.replica() + (session.statement().isEmpty() ? "" : ": ")
-                            : "")
-                    + session.statement();
+            // A replica of 0.2.0 does not tell a session's total.
+            String remark = Stream.of(
+                            session.upstreamBytes() == 0 ? "" : Figures.bytes(session.upstreamBytes()) + " in all",
+                            open.replicas().size() > 1 ? "via " + session.replica() : "",
+                            session.statement())
+                    .filter(part -> !part.isEmpty())
+                    .collect(joining(": "));
             if (!remark.isEmpty()) {
                 table.remark(Printable.of(remark));
             }

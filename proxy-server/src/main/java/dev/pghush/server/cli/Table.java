@@ -1,16 +1,23 @@
 package dev.pghush.server.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Lays rows of text out in columns. */
 public final class Table {
-    private record Row(List<String> cells, List<String> remarks) {}
+    record Row(List<String> cells, List<String> remarks) {}
 
     private final String alignments;
-    private final List<Row> rows = new ArrayList<>();
+
+    /** The headings come first. */
+    final List<Row> rows = new ArrayList<>();
 
     /** {@code alignments} has an {@code l} or an {@code r} for each column. */
     public Table(String alignments, String... headings) {
@@ -26,6 +33,15 @@ public final class Table {
     /** Adds a line under the last row, outside the columns. */
     void remark(String line) {
         rows.get(rows.size() - 1).remarks().add(line);
+    }
+
+    /** The cells of a row in some markup, which is told whether each stands at the right. The remarks join the first that does not. */
+    Stream<String> cells(Row row, BiFunction<String, Boolean, String> cell, UnaryOperator<String> remark) {
+        return IntStream.range(0, alignments.length())
+                .mapToObj(column -> cell.apply(row.cells().get(column), alignments.charAt(column) == 'r')
+                        + (column == alignments.indexOf('l')
+                                ? row.remarks().stream().map(remark).collect(joining())
+                                : ""));
     }
 
     @Override

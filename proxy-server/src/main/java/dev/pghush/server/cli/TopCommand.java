@@ -39,13 +39,11 @@ final class TopCommand extends AdminCommand {
             Report report = report();
             out().print(sources(report) + (report.sites().isEmpty() ? "" : "\n" + TopTable.footnotes(report) + "\n"));
         } else {
-            while (!out().checkError()) {
+            live(terminal -> {
                 Report report = report();
                 String footer = TopTable.footnotes(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
-                out().print(Terminal.measure().redraw(sources(report), footer));
-                out().flush();
-                Thread.sleep(1000);
-            }
+                return terminal.redraw(sources(report), footer);
+            });
         }
         return 0;
     }
@@ -55,8 +53,16 @@ final class TopCommand extends AdminCommand {
     }
 
     private String sources(Report report) {
+        String pointer = TopTable.pointer(report.upstreamBytes(), report.noticeBytes());
         if (report.sites().isEmpty()) {
-            return replicas(report)
+            return (report.upstreamBytes() == 0
+                            ? ""
+                            : "The database sent %s in %d s.\n"
+                                    .formatted(
+                                            Figures.bytes(report.upstreamBytes()),
+                                            report.span().toSeconds()))
+                    + pointer
+                    + replicas(report)
                     + mutes(report)
                     + (report.attribution()
                             ? "No notices yet. Try, through the proxy: DO $$ BEGIN RAISE NOTICE 'hello'; END $$;\n"
@@ -68,7 +74,7 @@ final class TopCommand extends AdminCommand {
                         report.span().toSeconds(),
                         Figures.bytes(report.noticeBytes()),
                         Figures.bytes(report.upstreamBytes()),
-                        replicas(report) + mutes(report),
+                        pointer + replicas(report) + mutes(report),
                         TopTable.of(report, limit));
     }
 

@@ -10,13 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The largest sites of a report, as text. */
 final class TopTable {
     private TopTable() {}
 
     /** The table of at most so many sites. */
-    static String of(Report report, int limit) {
+    static Table of(Report report, int limit) {
         return of(
                 report,
                 limit,
@@ -25,7 +26,7 @@ final class TopTable {
     }
 
     /** The same with another column in the place of the present rate, for notices that lie in the past. */
-    static String of(Report report, int limit, String heading, Function<SiteSum, String> cell) {
+    static Table of(Report report, int limit, String heading, Function<SiteSum, String> cell) {
         boolean observing = report.observing();
         Table table = new Table(
                 "lrrrrrrr",
@@ -39,19 +40,21 @@ final class TopTable {
                 "COST*");
         for (SiteSum site : report.sites().stream().limit(limit).toList()) {
             SiteRow.Counts counts = site.counts();
-            boolean projected = counts.monthlyGb() > 0;
-            table.row(
-                    place(site),
-                    String.valueOf(counts.notices()),
-                    Figures.bytes(counts.bytes()),
-                    percent(counts.bytes(), report.upstreamBytes()),
-                    percent(observing ? counts.suppressibleBytes() : counts.suppressedBytes(), counts.bytes()),
-                    cell.apply(site),
-                    projected ? String.format(Locale.ROOT, "%.1f", counts.monthlyGb()) : "-",
-                    projected ? String.format(Locale.ROOT, "%.2f", counts.monthlyGb() * report.costPerGb()) : "-");
+            table.row(Stream.concat(
+                            Stream.of(
+                                    place(site),
+                                    String.valueOf(counts.notices()),
+                                    Figures.bytes(counts.bytes()),
+                                    percent(counts.bytes(), report.upstreamBytes()),
+                                    percent(
+                                            observing ? counts.suppressibleBytes() : counts.suppressedBytes(),
+                                            counts.bytes()),
+                                    cell.apply(site)),
+                            monthly(counts.monthlyGb(), report.costPerGb()))
+                    .toArray(String[]::new));
             remarks(site).forEach(remark -> table.remark(Printable.of(remark)));
         }
-        return table.toString();
+        return table;
     }
 
     /** The site, safe to print. */
@@ -89,7 +92,8 @@ final class TopTable {
                 + projection(report);
     }
 
-    private static String projection(Report report) {
+    /** What the projections of a report rest on. */
+    static String projection(Report report) {
         long seconds = report.span().toSeconds();
         long needed = SiteRow.PROJECTED_AFTER.toSeconds();
         if (seconds < needed) {
@@ -107,6 +111,21 @@ final class TopTable {
                         young == 0
                                 ? ""
                                 : " It lacks %s of under %d s.".formatted(Figures.counted(young, "replica"), needed));
+    }
+
+    /** A projection in GB and its cost, as two cells. */
+    static Stream<String> monthly(double gb, double costPerGb) {
+        return gb > 0
+                ? Stream.of(String.format(Locale.ROOT, "%.1f", gb), String.format(Locale.ROOT, "%.2f", gb * costPerGb))
+                : Stream.of("-", "-");
+    }
+
+    /** A sentence that leads on to the statements if the notices are the smaller part of the traffic, or else nothing. */
+    static String pointer(long upstreamBytes, long noticeBytes) {
+        return 2 * noticeBytes >= upstreamBytes
+                ? ""
+                : "Most of the traffic is not notices. `pghush traffic` shows where those %s go.\n"
+                        .formatted(Figures.bytes(upstreamBytes - noticeBytes));
     }
 
     static String percent(long part, long whole) {

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where the bytes of a fleet went: its replicas' tables merged, with the projections, the notices' sites and the findings. */
@@ -64,6 +65,18 @@ public final class Breakdown {
     /** Who sent the notices. */
     public Report notices() {
         return report;
+    }
+
+    /** The replicas whose statements are not known, and why. */
+    public List<Missing> unseen() {
+        return Stream.concat(fleet.missing().stream(), uncounted().stream()).toList();
+    }
+
+    List<Missing> uncounted() {
+        return fleet.replicas().stream()
+                .filter(each -> !each.countsStatements())
+                .map(each -> new Missing(each.name(), "it has traffic.enabled = false, or is older than 0.3.0"))
+                .toList();
     }
 
     List<Statements.Application> applications() {

@@ -12,6 +12,7 @@ import java.util.Comparator;
  * An open session.
  *
  * @param statement the latest SQL, without its literals
+ * @param upstreamBytes all that the server sent
  * @param bytes of the notices that the server sent
  * @param site the one that sent the most of them, or empty
  */
@@ -25,6 +26,7 @@ public record Session(
         String state,
         String statement,
         String started,
+        long upstreamBytes,
         long notices,
         long bytes,
         long suppressedBytes,
@@ -34,6 +36,7 @@ public record Session(
         String replica) {
     static final Comparator<Session> NOISIEST_FIRST = comparingLong(Session::recentBytesPerSecond)
             .thenComparingLong(Session::bytes)
+            .thenComparingLong(Session::upstreamBytes)
             .reversed()
             .thenComparingInt(Session::pid)
             .thenComparing(Session::replica);
@@ -52,6 +55,7 @@ public record Session(
                 status.state(),
                 status.statement(),
                 now.instantOf(now.nanos() - status.ageNanos()).toString(),
+                status.upstreamBytes(),
                 status.notices(),
                 status.bytes(),
                 status.suppressedBytes(),

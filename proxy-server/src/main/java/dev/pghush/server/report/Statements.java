@@ -132,10 +132,7 @@ public record Statements(
                 found.size(),
                 all.fleet.replicas(),
                 all.fleet.missing(),
-                all.fleet.replicas().stream()
-                        .filter(each -> !each.countsStatements())
-                        .map(each -> new Missing(each.name(), "it has traffic.enabled = false, or is older than 0.3.0"))
-                        .toList(),
+                all.uncounted(),
                 Stream.concat(found.stream().flatMap(row -> all.findings(row).stream()), ofApplications)
                         .sorted(comparingLong(each -> -each.savingBytes()))
                         .toList(),

@@ -21,7 +21,7 @@ class TopTableTest {
     void tooShortATimeGivesNoProjection() throws ConfigException {
         Report report = after(11);
 
-        assertThat(TopTable.of(report, 1)).containsPattern("f:1 .* - +-\n");
+        assertThat(TopTable.of(report, 1).toString()).containsPattern("f:1 .* - +-\n");
         assertThat(TopTable.footnotes(report)).endsWith("* No projection from 11 s of traffic. It takes 60 s.");
     }
 
@@ -30,7 +30,7 @@ class TopTableTest {
         Report report = after(110);
 
         // 680 kB in 110 s are 16.0 GB in 30 days.
-        assertThat(TopTable.of(report, 1)).containsPattern("f:1 .* 16.0 +0.32\n");
+        assertThat(TopTable.of(report, 1).toString()).containsPattern("f:1 .* 16.0 +0.32\n");
         assertThat(TopTable.footnotes(report)).endsWith("* Projected from 110 s of traffic, at 0.02 a GB.");
     }
 

@@ -15,6 +15,7 @@ final class Counting implements Outcome.Observer {
 
     // What the server has sent this session.
     final RecentRate rate = new RecentRate();
+    long upstreamBytes;
     long notices;
     long noticeBytes;
     long suppressedBytes;

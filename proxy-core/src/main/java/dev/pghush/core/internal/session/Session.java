@@ -299,6 +299,7 @@ public final class Session implements SessionView {
                 activity(),
                 latest == null ? "" : latest.text(),
                 time - began,
+                counting.upstreamBytes,
                 counting.notices,
                 counting.noticeBytes,
                 counting.suppressedBytes,
@@ -446,6 +447,7 @@ public final class Session implements SessionView {
         @Override
         public void end(byte type, int wireBytes) {
             context.upstream(type).add(1, wireBytes);
+            counting.upstreamBytes += wireBytes;
             if (traffic != null) {
                 traffic.end(type, wireBytes);
             }

@@ -11,6 +11,7 @@ import java.util.Comparator;
  * @param pid the server's process ID, or 0 before the server has given it
  * @param state {@code connecting}, or as in {@code pg_stat_activity}: active, idle, or idle in transaction
  * @param statement the one that runs, or else the latest, without its values; empty if it is not known
+ * @param upstreamBytes all that the server sent
  * @param bytes of the notices that the server sent
  */
 public record SessionStatus(
@@ -20,6 +21,7 @@ public record SessionStatus(
         String statement,
 
         long ageNanos,
+        long upstreamBytes,
         long notices,
         long bytes,
         long suppressedBytes,
@@ -29,6 +31,7 @@ public record SessionStatus(
     /** Those that flood now come first, and then those that have been sent the most. */
     public static final Comparator<SessionStatus> NOISIEST_FIRST = comparingLong(SessionStatus::recentBytesPerSecond)
             .thenComparingLong(SessionStatus::bytes)
+            .thenComparingLong(SessionStatus::upstreamBytes)
             .reversed()
             .thenComparingInt(SessionStatus::pid);
 }
