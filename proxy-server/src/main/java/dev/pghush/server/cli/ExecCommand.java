@@ -1,7 +1,5 @@
 package dev.pghush.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
@@ -11,8 +9,7 @@ import dev.pghush.server.config.SavedFile;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.exec.ClientEnvironment;
 import dev.pghush.server.exec.Gate;
-import dev.pghush.server.report.Json;
-import dev.pghush.server.report.Offenders;
+import dev.pghush.server.report.Breakdown;
 import dev.pghush.server.report.Report;
 import dev.pghush.server.run.Logging;
 import dev.pghush.server.run.Pghush;
@@ -30,11 +27,12 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "exec",
-        description = "Run a command through a private, observing proxy, and fail on a flood.",
+        description = "Run a command through a private, observing proxy, and check its floods and its traffic.",
         sortOptions = false,
         modelTransformer = ExecCommand.OptionsComeFirst.class)
 final class ExecCommand extends Subcommand {
     private static final int TABLE_ROWS = 10;
+    private static final int TEXT_WIDTH = 110;
 
     // The statuses of a shell.
     private static final int CANNOT_RUN = 126;
@@ -47,6 +45,16 @@ final class ExecCommand extends Subcommand {
     @Nullable
     Path config;
 
+    @Option(names = "--traffic", description = "Show where the bytes went. With --baseline, check the statements too.")
+    boolean traffic;
+
+    @Option(
+            names = "--traffic-budget",
+            paramLabel = "SIZE",
+            description = "Fail if all that the server sent is larger.")
+    @Nullable
+    String trafficBudget;
+
     @Option(names = "--budget", paramLabel = "SIZE", description = "Fail if the notices are larger, such as 1MB.")
     @Nullable
     String budget;
@@ -58,7 +66,13 @@ final class ExecCommand extends Subcommand {
     @Option(names = "--update-baseline", description = "Write the baseline from this run, if the command succeeds.")
     boolean update;
 
-    @Option(names = "--report", paramLabel = "FILE", description = "Write the sites of notices as JSON.")
+    @Option(names = "--allow-empty", description = "Pass although no statement came through the proxy.")
+    boolean allowEmpty;
+
+    @Option(
+            names = "--report",
+            paramLabel = "FILE",
+            description = "Write a report: a page for .html, a summary for .md, and else JSON.")
     @Nullable
     Path report;
 
@@ -71,42 +85,34 @@ final class ExecCommand extends Subcommand {
         if (update && baseline == null) {
             throw wrongUsage("--update-baseline needs --baseline, the file to write");
         }
-        Gate.Budget most = budget == null ? null : budget(budget);
+        Gate.Checks checks = new Gate.Checks(
+                budget("--budget", budget),
+                budget("--traffic-budget", trafficBudget),
+                baseline,
+                update,
+                traffic,
+                allowEmpty);
         Map<String, String> flags = new HashMap<>(Gate.PRIVATE_PROXY);
         flags.put("upstream.address", upstream);
         ConfigSource source = new ConfigSource(config, System.getenv(), flags);
         Settings settings = source.load();
-        Gate gate = new Gate(most, baseline, update, settings.startup(), this::tell);
+        Gate gate = new Gate(checks, settings.startup(), this::tell);
         if (report != null) {
             SavedFile.check(report);
         }
 
         int status;
-        Report seen;
-        try (Pghush proxy = new Pghush(source, gate.watcher())) {
+        Breakdown seen;
+        try (Pghush proxy = new Pghush(source, Pghush.Purpose.GATE, gate.watcher())) {
             status = run(
                     (Address.Tcp) proxy.address(),
                     settings.live().routes().get(0).listen().tls() != null);
-            seen = Report.of(proxy.fleet());
+            seen = new Breakdown(proxy.fleet());
         } finally {
             Logging.flush();
         }
 
-        if (seen.upstreamBytes() > 0) {
-            tell(gate.total(seen));
-        } else if (status == 0) {
-            tell(
-                    "No session reached the server through the proxy, so nothing was checked. Is the server up, and does the command use PGHOST and PGPORT, or DATABASE_URL?");
-        }
-        try {
-            if (report != null) {
-                SavedFile.save(report, (Json.text(Offenders.of(seen)) + "\n").getBytes(UTF_8));
-            }
-            return status != 0 ? status : judge(gate, seen);
-        } catch (IOException e) {
-            tell(String.valueOf(e.getMessage()));
-            return status != 0 ? status : 1;
-        }
+        return conclude(status, gate, seen);
     }
 
     private int run(Address.Tcp proxy, boolean tls) throws InterruptedException {
@@ -122,21 +128,50 @@ final class ExecCommand extends Subcommand {
         }
     }
 
-    private int judge(Gate gate, Report seen) throws IOException {
-        List<String> objections = gate.judge(seen);
-        if (objections.isEmpty()) {
-            return 0;
+    /** Prints and saves what the run has shown, and returns the exit status. */
+    private int conclude(int status, Gate gate, Breakdown seen) {
+        if (seen.totals().bytes() > 0) {
+            tell(gate.total(seen.notices()));
         }
-        err().printf("%n%s%s%n%n", TopTable.of(seen, TABLE_ROWS), TopTable.footnotes(seen));
+        List<String> objections;
+        try {
+            objections = status == 0 ? gate.judge(seen) : List.of();
+        } catch (IOException undecided) {
+            objections = List.of(String.valueOf(undecided.getMessage()));
+        }
+        show(seen, !objections.isEmpty());
         objections.forEach(this::tell);
-        return 1;
+        try {
+            if (report != null) {
+                new RunReport(seen, traffic, status, objections).save(report);
+            }
+        } catch (IOException e) {
+            tell(String.valueOf(e.getMessage()));
+            return status != 0 ? status : 1;
+        }
+        return status != 0 ? status : objections.isEmpty() ? 0 : 1;
     }
 
-    private Gate.Budget budget(String size) {
+    private void show(Breakdown seen, boolean objected) {
+        Report notices = seen.notices();
+        if (seen.totals().bytes() > 0 && (traffic || (objected && trafficBudget != null))) {
+            err().printf(
+                            "%n%s%n",
+                            TrafficDocument.of(seen, TrafficDocument.By.STATEMENT, TABLE_ROWS)
+                                    .text(TEXT_WIDTH));
+        }
+        if (objected && !notices.sites().isEmpty()) {
+            err().printf("%n%s%s%n%n", TopTable.of(notices, TABLE_ROWS), TopTable.footnotes(notices));
+        }
+    }
+
+    private Gate.@Nullable Budget budget(String option, @Nullable String size) {
         try {
-            return new Gate.Budget(size, size.strip().matches("0 *[a-zA-Z]*") ? 0 : Units.size(size));
+            return size == null
+                    ? null
+                    : new Gate.Budget(size, size.strip().matches("0 *[a-zA-Z]*") ? 0 : Units.size(size));
         } catch (IllegalArgumentException e) {
-            throw wrongUsage("--budget: " + e.getMessage());
+            throw wrongUsage(option + ": " + e.getMessage());
         }
     }
 

@@ -1,8 +1,13 @@
 package dev.pghush.server.exec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
 
 import dev.pghush.core.count.Figures;
 import java.io.IOException;
@@ -14,18 +19,24 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The floods that a project has accepted. The file has no line numbers, so that it outlives an edit, and no messages,
- * users or databases. The floods of one function are told apart by their size alone.
+ * The floods and the statements that a project has accepted. The file has no line numbers, so that it outlives an edit, and
+ * no messages, users or databases. The floods of one function are told apart by their size alone.
  */
 public final class Baseline {
-    private static final int VERSION = 1;
+    private static final int FLOODS_ONLY = 1;
+    private static final int WITH_STATEMENTS = 2;
+
     private static final Pattern HEADER = Pattern.compile("pghush baseline (\\d{1,9})");
     private static final Pattern LINE = Pattern.compile("(.+): +(\\d{1,15}) notices, +(\\d{1,15}) bytes");
 
@@ -38,9 +49,27 @@ public final class Baseline {
 
     private final Map<String, List<FloodingSite>> accepted;
 
-    /** Accepts these floods. */
+    /** Null in a file of version 1. */
+    final @Nullable List<StatementCost> statements;
+
+    /** Accepts these floods, and has no statements. */
     public Baseline(List<FloodingSite> floods) {
+        this(floods, null);
+    }
+
+    Baseline(List<FloodingSite> floods, @Nullable List<StatementCost> statements) {
         accepted = byKey(floods);
+        this.statements = statements;
+    }
+
+    /** The statements that a file has, to keep them when its floods are written anew. The rest of it may be damaged. */
+    static @Nullable List<StatementCost> statementsIn(Path file) throws IOException {
+        List<String> lines = Files.isRegularFile(file) ? lines(new String(Files.readAllBytes(file), UTF_8)) : List.of();
+        return lines.contains("pghush baseline " + WITH_STATEMENTS)
+                ? lines.stream()
+                        .flatMap(line -> StatementCost.parse(line).stream())
+                        .toList()
+                : null;
     }
 
     /** Reads a file. The message of a failure says what to do. */
@@ -58,19 +87,26 @@ public final class Baseline {
 
     /** Reads a file's text. */
     public static Baseline parse(String text, String name) throws IOException {
-        List<String> lines =
-                text.replace("\ufeff", "").lines().map(String::strip).toList();
+        List<String> lines = lines(text);
         Matcher header = HEADER.matcher(lines.isEmpty() ? "" : lines.get(0));
         if (!header.matches()) {
-            throw new IOException(name + " is no baseline: its first line is not \"pghush baseline " + VERSION + "\"");
-        } else if (Integer.parseInt(header.group(1)) != VERSION) {
-            throw new IOException(name + " is a baseline of version " + header.group(1)
-                    + ", and this pghush reads version " + VERSION);
+            throw new IOException(
+                    name + " is no baseline: its first line is not \"pghush baseline 1\" or \"pghush baseline 2\"");
         }
+        int version = Integer.parseInt(header.group(1));
+        if (version != FLOODS_ONLY && version != WITH_STATEMENTS) {
+            throw new IOException(
+                    name + " is a baseline of version " + version + ", and this pghush reads versions 1 and 2");
+        }
+        List<StatementCost> statements = new ArrayList<>();
         List<FloodingSite> floods = new ArrayList<>();
         for (int i = 1; i < lines.size(); i++) {
             Matcher line = LINE.matcher(lines.get(i));
-            if (line.matches()) {
+            Optional<StatementCost> statement =
+                    StatementCost.parse(lines.get(i)).filter(any -> version == WITH_STATEMENTS);
+            if (statement.isPresent()) {
+                statements.add(statement.get());
+            } else if (line.matches()) {
                 floods.add(new FloodingSite(
                         line.group(1), "", Long.parseLong(line.group(2)), Long.parseLong(line.group(3))));
             } else if (!lines.get(i).isEmpty() && !lines.get(i).startsWith("#")) {
@@ -79,7 +115,31 @@ public final class Baseline {
                                 + ": expected a line such as \"load_row notice: 5000 notices, 770000 bytes\"; --update-baseline writes the file anew");
             }
         }
-        return new Baseline(floods);
+        return new Baseline(floods, version == WITH_STATEMENTS ? statements : null);
+    }
+
+    /** A sentence for each statement that is new and large, or much grown. */
+    List<String> objectionsTo(List<StatementCost> run) {
+        Map<String, StatementCost> known = new LinkedHashMap<>();
+        requireNonNullElse(statements, List.<StatementCost>of()).forEach(each -> known.put(each.id(), each));
+        Set<String> came = run.stream().map(StatementCost::id).collect(toSet());
+        List<StatementCost> gone = known.values().stream()
+                .filter(each -> !came.contains(each.id()))
+                .sorted(comparingLong(each -> -each.calls()))
+                .collect(toCollection(ArrayList::new));
+        List<String> objections = new ArrayList<>();
+        for (StatementCost now : run) {
+            StatementCost before = known.get(now.id());
+            if (before == null) {
+                before = gone.stream()
+                        .filter(now::sameButForItsColumns)
+                        .findFirst()
+                        .orElse(null);
+                gone.remove(before);
+            }
+            now.objection(before).ifPresent(objections::add);
+        }
+        return objections;
     }
 
     /** A sentence for each flood that is new or much grown. */
@@ -122,20 +182,32 @@ public final class Baseline {
 
     /** The file's text. */
     public String text() {
-        return accepted.values().stream()
+        String floods = accepted.values().stream()
                 .flatMap(List::stream)
                 .map(flood -> flood.key() + ": " + rounded(flood.notices()) + " notices, " + rounded(flood.bytes())
                         + " bytes\n")
-                .collect(joining(
-                        "",
-                        "pghush baseline " + VERSION
-                                + "\n# The floods that `pghush exec` accepts, up to twice these sizes. --update-baseline writes this file.\n",
-                        ""));
+                .collect(joining());
+        String comment =
+                "\n# The floods that `pghush exec` accepts, up to twice these sizes. --update-baseline writes this file.\n";
+        if (statements == null) {
+            return "pghush baseline " + FLOODS_ONLY + comment + floods;
+        }
+        return "pghush baseline " + WITH_STATEMENTS + comment + floods
+                + "# The statements that --traffic accepts, up to twice these bytes and below ten times these calls.\n"
+                + statements.stream()
+                        .sorted(comparing(StatementCost::sql).thenComparing(StatementCost::id))
+                        .map(each -> each.line() + "\n")
+                        .distinct()
+                        .collect(joining());
     }
 
     /** Up to two digits, so that a small change in a test leaves the file as it is. */
-    private static long rounded(long number) {
+    static long rounded(long number) {
         return new BigDecimal(number, new MathContext(2, RoundingMode.CEILING)).longValue();
+    }
+
+    private static List<String> lines(String text) {
+        return text.replace("\ufeff", "").lines().map(String::strip).toList();
     }
 
     private static Map<String, List<FloodingSite>> byKey(List<FloodingSite> floods) {

@@ -51,11 +51,14 @@ public final class Json {
 
     /** A record on one line, with nothing in it that a terminal would obey. */
     public static String text(Record value) {
-        try {
-            return Printable.of(RECORDS.asString(value));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return printed(value);
+    }
+
+    /** The members of two records as one object. Of a name that both have, the first one's counts. */
+    public static String text(Record first, Record second) {
+        Map<String, Object> both = members(first);
+        members(second).forEach(both::putIfAbsent);
+        return printed(both);
     }
 
     /** Writes the same in UTF-8, without ever holding the whole text. The stream stays open. */
@@ -96,6 +99,14 @@ public final class Json {
         T value = RECORDS.beanFrom(type, source);
         insistOn("the answer", value);
         return value;
+    }
+
+    private static String printed(Object value) {
+        try {
+            return Printable.of(RECORDS.asString(value));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static void insistOn(String member, @Nullable Object value) throws IOException {

@@ -48,8 +48,8 @@ class BaselineTest {
     void aFileThatCannotBeUsedIsRefusedWithItsCause() {
         assertThatIOException().isThrownBy(() -> Baseline.parse("", "f")).withMessageContaining("is no baseline");
         assertThatIOException()
-                .isThrownBy(() -> Baseline.parse("pghush baseline 2\n", "f"))
-                .withMessageContaining("version 2");
+                .isThrownBy(() -> Baseline.parse("pghush baseline 3\n", "f"))
+                .withMessageContaining("version 3");
         assertThatIOException()
                 .isThrownBy(() -> Baseline.parse("pghush baseline 1\n<<<<<<< HEAD\n", "f"))
                 .withMessageStartingWith("f:2: expected");
