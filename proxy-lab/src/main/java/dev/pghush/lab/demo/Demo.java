@@ -24,7 +24,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Shows the proxy at its main job. */
-@Command(name = "demo", description = "Run a dblink flood directly and through the proxy, on a throwaway PostgreSQL.")
+@Command(
+        name = "demo",
+        description = "Cut a dblink flood, and find a small application's hidden costs, on a throwaway PostgreSQL.")
 public final class Demo implements Callable<Integer> {
     private static final int QUERIES = 50 * FanOut.LOOPS;
 
@@ -57,7 +59,10 @@ public final class Demo implements Callable<Integer> {
             System.out.println(
                     "The results are equal on every route. A mute stops notices at the server.\nThe figure behind its ~ is an estimate, from the one link in 25 that it leaves to the proxy.");
             System.out.printf("%nThis is what `pghush analyze` finds in the log of the direct run:%n%n%s", analysis);
+            shop(postgres);
             if (stay) {
+                // So that the page has statements to show.
+                Shop.run(defaults.port(), false);
                 stay(postgres, defaults);
             }
         }
@@ -107,6 +112,31 @@ public final class Demo implements Callable<Integer> {
         }
     }
 
+    private static void shop(Postgres postgres) throws IOException, SQLException {
+        progress("Running a small shop");
+        Shop.install(postgres);
+        try (ProxyProcess proxy = new ProxyProcess(postgres.port(), "")) {
+            Admin admin = proxy.admin();
+            Shop.run(proxy.port(), false);
+            long before = admin.metric("pghush_upstream_received_bytes_total");
+            System.out.printf(
+                    "%nA small shop raises no notice at all. This is what `pghush traffic` finds in it:%n%n%s",
+                    Child.run(
+                            ProxyProcess.launcher(Machine.checkout()).toString(),
+                            "traffic",
+                            "--once",
+                            "--limit",
+                            "3",
+                            "--admin",
+                            admin.address()));
+            Shop.run(proxy.port(), true);
+            System.out.printf(
+                    "%nWith that advice followed, the same work takes %s instead of %s.%n",
+                    Figures.bytes(admin.metric("pghush_upstream_received_bytes_total") - before),
+                    Figures.bytes(before));
+        }
+    }
+
     private static long avoided(Admin admin) throws IOException {
         return admin.get("/api/offenders", Offenders.class).muteEstimates().stream()
                 .mapToLong(MuteEstimate::avoidedBytes)
@@ -134,6 +164,7 @@ public final class Demo implements Callable<Integer> {
                   the page:    %s
                   the metrics: %s
                   the sources: ./pghush top --admin 127.0.0.1:%d
+                  the traffic: ./pghush traffic --admin 127.0.0.1:%<d
                 """,
                 proxy.port(),
                 postgres.port(),
