@@ -36,3 +36,9 @@ export function duration(seconds) {
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
   return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
 }
+
+/** A statement for one line. It keeps what follows FROM, since an ORM's list of columns says little. */
+export function shortSql(sql) {
+  const from = sql.search(/ from /i);
+  return from > 70 ? `${sql.slice(0, sql.lastIndexOf(" ", 45))} …${sql.slice(from)}` : sql || "(no SQL)";
+}

@@ -12,16 +12,21 @@ import { alerts, facts, noteRestarts } from "./status.js";
 import { text } from "./text.js";
 import "./theme.js";
 import floods from "./views/floods.js";
+import { noteTraffic } from "./views/headline.js";
 import routes from "./views/routes.js";
 import rules from "./views/rules.js";
 import sessions from "./views/sessions.js";
 import source from "./views/source.js";
 import sources from "./views/sources.js";
+import statement from "./views/statement.js";
 import tail from "./views/tail.js";
-import { noteTraffic } from "./views/traffic.js";
+import traffic from "./views/traffic.js";
 
-const TABS = { sources, tail, sessions, floods, rules, routes };
-const VIEWS = new Map(Object.entries({ ...TABS, source }));
+const TABS = { sources, traffic, tail, sessions, floods, rules, routes };
+const VIEWS = new Map(Object.entries({ ...TABS, source, statement }));
+
+/** The tab of each view that has none of its own. */
+const PARENTS = new Map([[source, sources], [statement, traffic]]);
 
 let view = null;
 let subject = "";
@@ -46,7 +51,7 @@ function redraw() {
   draw($("#facts"), overview.data && facts(overview.data));
   draw($("nav"), Object.entries(TABS).map(([name, tab]) => h("a", {
     href: query({ view: tab === sources ? "" : name }),
-    "aria-current": tab === (view === source ? sources : view) && "page",
+    "aria-current": tab === (PARENTS.get(view) ?? view) && "page",
   }, tab.title)));
   if (!pressed) draw($("main"), overview.data && h("div", { key: subject, class: "view" }, content()));
   if (hadFocus && document.activeElement === document.body) $("main").focus({ preventScroll: true });
@@ -59,7 +64,7 @@ function content() {
 
 function followAddress() {
   const wanted = VIEWS.get(parameter("view")) ?? sources;
-  const wantedSubject = `${wanted.title} ${parameter("site")}`;
+  const wantedSubject = `${wanted.title} ${wanted === traffic ? "" : parameter("site")} ${parameter("id")}`;
   if (wantedSubject === subject) {
     feed?.refresh();
   } else {

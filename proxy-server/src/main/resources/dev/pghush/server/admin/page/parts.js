@@ -39,6 +39,18 @@ export function table(columns, rows, key) {
       h("td", { class: column.kind, "data-label": column.label }, column.cell(row)))))));
 }
 
+/** A column whose heading sorts the list by it. */
+export function sortable(sort, column) {
+  const usual = sort === "site" ? "asc" : "desc";
+  const order = (parameter("sort") || "bytes") === sort && (parameter("order") || usual);
+  const next = order ? { asc: "desc", desc: "asc" }[order] : usual;
+  return {
+    ...column,
+    sorted: order && `${order}ending`,
+    heading: h("a", { id: `sort-${sort}`, href: changed({ sort, order: next === usual ? "" : next }) }, column.label),
+  };
+}
+
 export const searchBox = (hint) => h("input", {
   id: "search", type: "search", maxlength: 200, placeholder: hint, "aria-label": hint, "aria-keyshortcuts": "/",
   autocomplete: "off", spellcheck: "false", value: parameter("q"),

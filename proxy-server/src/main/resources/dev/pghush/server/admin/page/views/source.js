@@ -65,7 +65,8 @@ function calls({ sum, details }) {
       { label: "Called by", kind: "words", cell: (call) => (call.callers.length > 0 ? joined(call.callers, " ← ") : quiet("no function")) },
       { label: "Statement", kind: "words", cell: (call) => (call.statement ? code(call.statement) : quiet("not known")) },
     ], all, JSON.stringify),
-    details.more_calls && small("There are more, which the proxy did not keep."));
+    details.more_calls && small("There are more, which the proxy did not keep."),
+    toolbar(link({ view: "traffic", site: sum.site_id }, "The traffic of its statements")));
 }
 
 const filter = (row, name) => row[name] && link({ [name]: row[name] }, text(row[name]));

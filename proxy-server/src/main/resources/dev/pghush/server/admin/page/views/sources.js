@@ -1,29 +1,19 @@
 // All sources. The proxy searches, filters and sorts them, and sends one page.
 
-import { changed, parameter, parameters, query } from "../address.js";
+import { parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
 import { bytes, duration, number, percent } from "../format.js";
 import {
-  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, monthly, offset, pager, pill, rateNow, searchBox, siteLink, small, table, toolbar,
+  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, monthly, offset, pager, pill, rateNow, searchBox, siteLink, small, sortable,
+  table, toolbar,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
 import { routeNames } from "../status.js";
 import { joined } from "../text.js";
-import { traffic } from "./traffic.js";
+import { headline } from "./headline.js";
 
 const FILTERS = ["q", "only", "severity", "route", "user", "database", "application"];
 const SEVERITIES = ["warning", "notice", "info", "log", "debug"];
-
-function sortable(sort, column) {
-  const usual = sort === "site" ? "asc" : "desc";
-  const order = (parameter("sort") || "bytes") === sort && (parameter("order") || usual);
-  const next = order ? { asc: "desc", desc: "asc" }[order] : usual;
-  return {
-    ...column,
-    sorted: order && `${order}ending`,
-    heading: h("a", { id: `sort-${sort}`, href: changed({ sort, order: next === usual ? "" : next }) }, column.label),
-  };
-}
 
 const source = (row, routed) => [
   siteLink(row), " ",
@@ -65,7 +55,7 @@ export default {
     const routes = routeNames(overview);
     const key = (row) => JSON.stringify([row.site_id, row.user, row.database, row.application]);
     return [
-      traffic(overview),
+      headline(overview),
       card("sources", "Sources",
         toolbar(
           searchBox("Search functions, messages, users, statements"),

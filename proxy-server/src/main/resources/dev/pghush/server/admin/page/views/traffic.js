@@ -1,62 +1,117 @@
-// How much of the database's traffic is notices: since the start, and over the last minutes.
+// Where the bytes go. The proxy searches, filters and sorts the statements, and sends one page.
 
-import { chart } from "../chart.js";
+import { parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
-import { bytes, counted, percent, rate, sum } from "../format.js";
-import { card, pairs, quiet, small } from "../parts.js";
-import { text } from "../text.js";
+import { bytes, counted, duration, money, number, percent, shortSql } from "../format.js";
+import {
+  PAGE_ROWS, account, card, chip, code, empty, link, monthly, offset, pager, pairs, pill, quiet, searchBox, siteLink, small, sortable, table, toolbar,
+} from "../parts.js";
+import { routeNames } from "../status.js";
+import { joined, text } from "../text.js";
+import { picture } from "./picture.js";
 
-const KINDS = ["rows", "copy", "notification", "parameter", "error", "other", "notice"];
-const SHOWN_MILLIS = 120_000;
+const ACCOUNT = ["route", "user", "database", "application"];
+const FILTERS = ["q", "site", ...ACCOUNT];
+const SHOWN_FINDINGS = 3;
 
-const samples = [];
-let previous = new Map();
+const statementLink = (id, sql) => link({ view: "statement", id }, code(shortSql(sql)));
+const filter = (row, name) => row[name] && link({ view: "traffic", [name]: row[name] }, text(row[name]));
 
-/** Takes a sample. Each replica is compared with itself, so that one which comes or goes makes no spike. */
-export function noteTraffic(overview) {
-  const replicas = overview.replicas.map((member) => member.replica);
-  const compared = replicas.filter((replica) => previous.get(replica.id)?.uptime_millis < replica.uptime_millis);
-  const rateOf = (replica, kind) => {
-    const before = previous.get(replica.id);
-    const grown = (replica.traffic.upstream_bytes[kind] ?? 0) - (before.traffic.upstream_bytes[kind] ?? 0);
-    return (1000 * Math.max(0, grown)) / (replica.uptime_millis - before.uptime_millis);
-  };
-  if (compared.length > 0) {
-    samples.push({ time: Date.now(), rates: KINDS.map((kind) => sum(compared.map((each) => rateOf(each, kind)))) });
-  } else {
-    samples.length = 0;
-  }
-  while (samples[0]?.time < Date.now() - SHOWN_MILLIS) samples.shift();
-  previous = new Map(replicas.map((replica) => [replica.id, replica]));
+/** Whose a row is, as links that show only theirs. */
+export const whose = (row, routed) =>
+  joined([filter(row, "application"), [filter(row, "user"), "@", filter(row, "database")], routed && filter(row, "route")]);
+
+export const caller = (tags) => Object.entries(tags).map(([name, value]) => `${name}=${value}`).join(" ");
+
+export const size = (row, all) =>
+  [bytes(row.bytes), row.error_bytes > 0 && small(`and up to ${bytes(row.error_bytes)} more`), small(`${percent(row.bytes / all)} of traffic`)];
+
+export const finding = (one, all, ...subject) => h("li", { class: "finding" },
+  h("div", {}, pill(one.kind, "flood"), " ",
+    h("strong", {}, `Save about ${bytes(one.saving_bytes)}, ${percent(one.saving_bytes / all)} of traffic`),
+    one.projected_monthly_gb > 0 && quiet(` · ${bytes(one.projected_monthly_gb * 1e9)} a month, which costs ${money(one.projected_monthly_cost)}`)),
+  h("div", {}, text(one.text)),
+  subject);
+
+function summary({ totals, ...report }) {
+  const share = (part) => [percent(part / totals.bytes), small(bytes(part))];
+  const projected = report.projected_monthly_gb > 0;
+  return card("cost", "All traffic",
+    h("p", {}, h("strong", { id: "month" }, bytes(projected ? report.projected_monthly_gb * 1e9 : totals.bytes)),
+      quiet(projected ? `a month*, which costs ${money(report.projected_monthly_cost)}. So far it is ${bytes(totals.bytes)}.`
+        : "so far. The cost a month follows after a minute.")),
+    pairs({
+      Statements: share(totals.statement_bytes),
+      "Start-up": share(totals.startup_bytes),
+      "Between statements": share(totals.between_statements_bytes),
+      Unlisted: share(totals.unlisted_bytes),
+    }, "figures"),
+    report.uncounted.map(({ address, reason }) => h("p", { class: "warning" }, text(`The bytes of ${address} are unlisted: ${reason}.`))));
 }
 
-/** It stands apart from the other figures, which are exact. */
-const estimate = (each) => h("p", { key: each.mute, class: "estimate" },
-  "Mute ", text(each.mute), ` avoided about ${bytes(each.avoided_bytes)} more`,
-  small(`An estimate from ${counted(each.sampled_sessions, "sampled session")}, `,
-    each.too_small ? "which is too small a sample to tell its error" : `give or take ${bytes(each.error_bytes)}`,
-    each.unchecked && ". It is unproven: a replica of 0.2.0 cannot tell whether a mute holds."));
-
-export function traffic({ traffic: all, mute_estimates: estimates }) {
-  const received = sum(Object.values(all.upstream_bytes));
-  const latest = samples.at(-1);
-  const points = samples.map(({ time, rates }) => ({ x: 1 - (latest.time - time) / SHOWN_MILLIS, rates }));
-  const legend = KINDS.map((kind, i) => (kind === "notice" || kind === "rows" || samples.some((each) => each.rates[i] > 0))
-    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, latest ? rate(latest.rates[i]) : "measuring…")));
-  return h("div", { class: "split" },
-    card("headline", "Notices",
-      h("p", {}, h("strong", { id: "share" }, percent((all.upstream_bytes.notice ?? 0) / Math.max(1, received))),
-        quiet("of all that the database has sent")),
-      pairs({
-        Received: bytes(received),
-        Delivered: bytes(all.delivered_bytes),
-        Cut: bytes(all.suppressed_bytes),
-        "Would be cut": all.suppressible_bytes > 0 && bytes(all.suppressible_bytes),
-      }, "figures"),
-      all.suppressed_bytes + all.suppressible_bytes > 0
-        && h("p", {}, quiet("What is cut is not the net saving: summaries and replays add some bytes back.")),
-      estimates.map(estimate)),
-    card("traffic", "Traffic from the database",
-      chart("Bytes a second by kind of message; the latest rates follow", KINDS, points, ["2 minutes earlier", "latest"]),
-      h("ul", { class: "legend" }, legend.reverse())));
+function findings(report, routed) {
+  const item = (one) => finding(one, report.totals.bytes,
+    one.statement_id && h("div", { class: "clamped" }, statementLink(one.statement_id, one.statement)), small(whose(one, routed)));
+  const more = report.findings.slice(SHOWN_FINDINGS);
+  return card("findings", ["Findings ", FILTERS.some(parameter) && quiet("of what matches")],
+    report.findings.length === 0 && empty("There are none: no known kind of waste is large enough to act on."),
+    2 * report.parts.notice > report.totals.bytes && h("p", {}, "Most of the traffic is notices. ", link({}, "See the lines that raise them.")),
+    h("ul", {}, report.findings.slice(0, SHOWN_FINDINGS).map(item)),
+    more.length > 0 && h("details", {}, h("summary", {}, counted(more.length, "smaller finding")), h("ul", {}, more.map(item))));
 }
+
+const statement = (row, routed) => [
+  h("div", { class: "clamped" }, statementLink(row.id, row.statement), " ", row.findings.map((each) => [pill(each.kind, "flood"), " "])),
+  h("small", { class: "clamped" }, joined([
+    whose(row, routed),
+    row.callers.length > 0 && caller(row.callers[0]),
+    row.sites.length > 0 && ["notices from ", joined(row.sites.map(siteLink), ", ")],
+  ])),
+];
+
+const columns = (all, routed) => [
+  { label: "Statement", kind: "words", cell: (row) => statement(row, routed) },
+  {
+    label: "Largest column",
+    kind: "words",
+    cell: ({ columns: [largest], bytes: whole }) => largest && [text(largest.name), small(`${percent(largest.bytes / whole)} of the statement`)],
+  },
+  sortable("calls", { label: "Calls", cell: (row) => [number(row.calls), row.empty_calls > 0 && small(`${number(row.empty_calls)} empty`)] }),
+  sortable("rows", { label: "Rows", cell: (row) => number(row.rows) }),
+  sortable("bytes", { label: "Bytes", cell: (row) => size(row, all) }),
+  sortable("monthly", { label: "A month*", cell: monthly }),
+];
+
+const channels = (all) => all.length > 0 && card("channels", "Channels of NOTIFY",
+  table([
+    { label: "Channel", kind: "words", cell: (row) => [text(row.name), small(account(row))] },
+    { label: "Notifications", cell: (row) => number(row.count) },
+    { label: "Bytes", cell: (row) => bytes(row.bytes) },
+  ], all, (row) => JSON.stringify([row.name, row.route, row.user, row.database])));
+
+export default {
+  title: "Traffic",
+  path: () => `api/statements${query({ ...parameters(...FILTERS, "sort", "order"), offset: offset(), limit: PAGE_ROWS })}`,
+  draw(report, overview) {
+    if (report.uncounted.length === report.replicas.length) {
+      return empty("Statements are not counted. Set traffic.enabled = true, and restart the proxy.");
+    } else if (report.totals.bytes === 0) {
+      return empty("No traffic yet. Connect a client through the proxy.");
+    }
+    const routed = routeNames(overview).length > 1;
+    return [
+      h("div", { class: "split" }, summary(report), findings(report, routed)),
+      card("statements", "Where the bytes go",
+        toolbar(
+          searchBox("Search statements, columns, callers, applications"),
+          [...ACCOUNT, "site"].map((name) => chip(name)),
+          pager(report.statements.length, report.total)),
+        report.statements.length === 0 && FILTERS.some(parameter) ? empty("No statement matches.") : [
+          picture(report, !parameter("q").trim() && !parameter("site")),
+          table(columns(report.totals.bytes, routed), report.statements, (row) => JSON.stringify(["id", ...ACCOUNT].map((name) => row[name]))),
+        ],
+        small(`* Projected from the time so far, up to ${duration(report.uptime_seconds)}, at ${report.cost_per_gb} a GB. A proxy projects nothing in its first minute.`)),
+      channels(report.channels),
+    ];
+  },
+};

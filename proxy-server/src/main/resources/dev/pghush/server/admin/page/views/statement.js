@@ -1,0 +1,46 @@
+// One statement: for each application that sends it, what its bytes are for, and who calls it.
+
+import { parameter, query } from "../address.js";
+import { h } from "../dom.js";
+import { bytes, counted, number, percent } from "../format.js";
+import { card, empty, monthly, pairs, quiet, siteLink, table } from "../parts.js";
+import { routeNames } from "../status.js";
+import { block, joined, text } from "../text.js";
+import { pieces } from "./picture.js";
+import { caller, finding, size, whose } from "./traffic.js";
+
+const SHOWN = 10;
+
+const sender = (row, all, routed) => h("section", { class: "card sender", key: JSON.stringify([row.route, row.user, row.database, row.application]) },
+  h("h2", {}, whose(row, routed)),
+  h("ul", {}, row.findings.map((each) => finding(each, all))),
+  pairs({
+    Bytes: size(row, all),
+    "A month": monthly(row),
+    Calls: number(row.calls),
+    "Empty calls": number(row.empty_calls),
+    Rows: number(row.rows),
+    "Sent by the client": bytes(row.request_bytes),
+    Errors: row.errors.length > 0 && joined(row.errors.map((each) => `${number(each.count)} of ${each.sqlstate}`), ", "),
+    "Notices from": row.sites.length > 0 && joined(row.sites.map(siteLink), ", "),
+    "Called by": row.callers.length > 0 && row.callers.map((tags) => h("div", {}, text(caller(tags)))),
+  }, "figures"),
+  table([
+    { label: "Column", kind: "words", cell: (piece) => (piece.column ? [text(piece.label), piece.column.hex && quiet(" bytea, as text")] : quiet(piece.label)) },
+    { label: "Bytes", cell: (piece) => bytes(piece.bytes) },
+    { label: "Share", cell: (piece) => percent(piece.bytes / row.bytes) },
+    { label: "A row", cell: (piece) => piece.column && bytes(piece.bytes / Math.max(1, row.rows)) },
+  ], pieces(row), (piece) => JSON.stringify([piece.label, !piece.column])));
+
+export default {
+  title: "Statement",
+  path: () => `api/statements${query({ id: parameter("id") || "none", limit: SHOWN })}`,
+  draw({ statements, total, totals }, overview) {
+    if (total === 0) return empty("This statement is not known. It has not run since the start, or larger ones have taken its place.");
+    return [
+      card("statement", ["Statement ", quiet(statements[0].id)], block(statements[0].statement)),
+      statements.map((row) => sender(row, totals.bytes, routeNames(overview).length > 1)),
+      total > SHOWN && empty(`It is also sent by ${counted(total - SHOWN, "smaller application")}.`),
+    ];
+  },
+};
