@@ -54,7 +54,8 @@ final class Linger {
         deadline.cancel();
     }
 
-    private void wake() {
+    /** Looks at the leg again, and asks whether to keep waiting. */
+    void wake() {
         leg.skipInput();
         if (!leg.blocked() && leg.inputEnded()) {
             finish();

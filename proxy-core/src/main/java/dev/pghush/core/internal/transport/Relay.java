@@ -58,6 +58,7 @@ final class Relay implements Session.Link, ClientConnection.Stage {
     private final Leg client;
     private final Session session;
     private RelayState state = new Closed();
+    private boolean outOfTime;
 
     Relay(ClientConnection connection, RouteContext context, StartupMessage startup) {
         this.connection = connection;
@@ -112,7 +113,10 @@ final class Relay implements Session.Link, ClientConnection.Stage {
 
     @Override
     public void cut() {
-        if (state instanceof Connecting) {
+        outOfTime = true;
+        if (state instanceof Closing closing) {
+            closing.linger().wake();
+        } else if (state instanceof Connecting) {
             finish(connection.failed(shutdown(SqlState.CANNOT_CONNECT_NOW), "client"));
         } else if (state instanceof Joined joined && (joined instanceof Relaying || joined instanceof HalfClosed)) {
             ReadCycle cycle = joined.cycle();
@@ -367,7 +371,7 @@ final class Relay implements Session.Link, ClientConnection.Stage {
      * to a closed socket, the reset would destroy the rest. The drain's own timeout ends this wait.
      */
     private boolean drainAwaitsReader() {
-        return context.admission().draining() && client.holdsOutput();
+        return context.admission().draining() && !outOfTime && client.holdsOutput();
     }
 
     private void stalled() {
