@@ -97,7 +97,7 @@ class NetworkIT extends Rig {
     @Test
     @Tag("clients") // Only Linux has a whole range of loopback addresses.
     @Tag("any-server")
-    void aNameIsResolvedAgainItsAddressesAreTriedInTurnAndAllGetACancel() throws Exception {
+    void aNameIsResolvedAgainItsAddressesAreTriedInTurnAndAllGetAnUnknownCancel() throws Exception {
         int port = POSTGRES.port();
         CompletableFuture<String> other = new CompletableFuture<>();
         Path hosts = scratch.write("hosts", "");
@@ -108,9 +108,9 @@ class NetworkIT extends Rig {
                 "-Djdk.net.hosts.file=" + hosts));
         assertThat(error(connect(proxy.port()).send(Wire.startup(0)).answer())).contains("the name does not resolve");
         scratch.write("hosts", "127.0.0.2 db.test\n127.0.0.1 db.test\n");
-        Wire client = await().ignoreExceptions()
-                .until(() -> login(proxy.port()), Objects::nonNull)
-                .send(Frame.query(SLEEP));
+        await().ignoreExceptions().until(() -> login(proxy.port()), Objects::nonNull);
+        // The proxy knows the server of a session of its own. This one stands for another replica's.
+        Wire client = login(port).send(Frame.query(SLEEP));
         awaitSleepers(1);
         own(new FakeServer(new InetSocketAddress("127.0.0.2", port), server -> other.complete(server.packet())));
         connect(proxy.port()).send(client.cancelRequest());
