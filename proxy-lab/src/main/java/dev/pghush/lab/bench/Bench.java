@@ -41,7 +41,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "select, flood, guarded, dblink, muted, bulk, watching, connect, tls, rules, patterns, pacing, warm-up, footprint, link, analyze or jmh (default: all, or select with --against).")
+                    "select, flood, guarded, dblink, muted, bulk, watching, counting, sql, rows, connect, tls, rules, patterns, pacing, warm-up, footprint, link, analyze or jmh (default: all, or select with --against).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--against", paramLabel = "REF", description = "Compare the checkout with this commit.")

@@ -18,11 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The work itself, done by pgbench, psql and dblink. */
 final class Loads {
     private static final int FLOOD = 300_000;
+    private static final int ROWS = 1_500_000;
 
     /** A new backend is slow until it has touched its pages, so shorter runs favour a peer that keeps its backends. */
     private static final int SELECT_SECONDS = 4;
@@ -39,21 +41,66 @@ final class Loads {
 
     /** Small transactions feel the machine's drift most, so within a round the routes take short turns. */
     Load select(String name, int clients, boolean tls) {
+        return transactions(name, clients, tls, "-S");
+    }
+
+    /** The same in one of pgbench's protocols: simple, extended or prepared. */
+    Load select(String protocol, int clients) {
+        return transactions(protocol + "-" + clients, clients, false, "-S", "-M", protocol);
+    }
+
+    /** 20 kB of SQL as an ORM writes it, with a literal at its end. */
+    Load longSql() throws IOException {
+        String columns = IntStream.range(0, 400)
+                .mapToObj(i -> "\"pgbench_accounts\".\"abalance\" AS \"balance_" + (char) ('a' + i % 26) + i + "\"")
+                .collect(joining(", "));
+        return script("long-sql", "SELECT " + columns + " FROM \"pgbench_accounts\" WHERE \"aid\" = :id");
+    }
+
+    /** Nearly every statement is a new one, because its column has a new name. */
+    Load distinctSql() throws IOException {
+        return script("distinct-sql", "SELECT abalance AS balance_:id FROM pgbench_accounts WHERE aid = :id");
+    }
+
+    Load rows() {
+        return psql(
+                "rows",
+                "row",
+                ROWS,
+                false,
+                "select " + "i, ".repeat(9) + "i from (select generate_series(1, " + ROWS + ") i) numbers");
+    }
+
+    private Load script(String name, String sql) throws IOException {
+        return transactions(
+                name,
+                12,
+                false,
+                "-f",
+                scratch.write(name + ".sql", "\\set id random(1, 1000000)\n" + sql)
+                        .toString());
+    }
+
+    private Load transactions(String name, int clients, boolean tls, String... script) {
         return new Load(name, "transaction", ports -> {
             new Child(
-                            List.of(
-                                    Machine.checkout()
-                                            .resolve("proxy-lab/src/main/sh/take-turns")
-                                            .toString(),
-                                    scratch.path().toString(),
-                                    ports.stream().map(String::valueOf).collect(joining(" ")),
-                                    postgres.client("pgbench"),
-                                    "-n",
-                                    "-S",
-                                    "-c",
-                                    String.valueOf(clients),
-                                    "-T",
-                                    String.valueOf(SELECT_SECONDS * ports.size())),
+                            Stream.concat(
+                                            Stream.of(
+                                                    Machine.checkout()
+                                                            .resolve("proxy-lab/src/main/sh/take-turns")
+                                                            .toString(),
+                                                    scratch.path().toString(),
+                                                    ports.stream()
+                                                            .map(String::valueOf)
+                                                            .collect(joining(" ")),
+                                                    postgres.client("pgbench"),
+                                                    "-n",
+                                                    "-c",
+                                                    String.valueOf(clients),
+                                                    "-T",
+                                                    String.valueOf(SELECT_SECONDS * ports.size())),
+                                            Stream.of(script))
+                                    .toList(),
                             Sql.libpq(0, tls))
                     .succeed();
             List<Load.Sample> samples = new ArrayList<>();

@@ -25,6 +25,9 @@ final class Workloads {
             "muted",
             "bulk",
             "watching",
+            "counting",
+            "sql",
+            "rows",
             "connect",
             "tls",
             "rules",
@@ -87,6 +90,16 @@ final class Workloads {
                                 .toList(),
                         "",
                         List.of(variant("pghush, attribution off", "attribution.enabled = false")));
+            case "counting" ->
+                new Workload(
+                        Stream.of("simple", "extended", "prepared")
+                                .flatMap(protocol ->
+                                        IntStream.of(12, 48, 96).mapToObj(clients -> loads.select(protocol, clients)))
+                                .toList(),
+                        "",
+                        List.of(uncounted()));
+            case "sql" -> new Workload(List.of(loads.longSql(), loads.distinctSql()), "", uncountedAndHaproxy());
+            case "rows" -> new Workload(List.of(loads.rows()), "", uncountedAndHaproxy());
             case "connect" ->
                 new Workload(
                         List.of(loads.connect(name, false), loads.connect("connect-tls", true)), listenerTls, peers());
@@ -144,6 +157,18 @@ final class Workloads {
         return Machine.find("pgbouncer").stream()
                 .map(installed -> Route.peer(
                         "pgbouncer, new backends", () -> Peer.pgbouncer(postgres.port(), "server_lifetime = 0")));
+    }
+
+    private Route uncounted() {
+        return variant("pghush, traffic off", "traffic.enabled = false");
+    }
+
+    /** pghush reads SQL also when it counts no traffic, so only a peer shows what that costs. */
+    private List<Route> uncountedAndHaproxy() {
+        return Stream.concat(
+                        Stream.of(uncounted()),
+                        peers().stream().filter(peer -> peer.name().equals("haproxy")))
+                .toList();
     }
 
     private Route variant(String name, String settings) {
