@@ -182,6 +182,9 @@ class PrometheusIT extends Rig {
                 .weigh('N');
         assertThat(error(connect(proxy.port("down")).send(Wire.startup(0)).answer()))
                 .startsWith("57P03");
+        try (Wire failing = Wire.login(proxy.port("up"))) {
+            failing.query("select 1 / 0");
+        }
         double ofALink =
                 login(POSTGRES.port()).send(Frame.query("select flood(1)")).weigh('N');
         for (int link = 0; link < 2; link++) {
@@ -199,6 +202,10 @@ class PrometheusIT extends Rig {
         expected.put("/ sum by (job) (job_kind", notices / all);
         expected.put("/ sum(rate(pghush_notices_received_bytes", 1.0);
         expected.put("pghush_upstream_received_bytes", all * perSecond);
+        expected.put("pghush_upstream_message_bytes", all * perSecond);
+        expected.put("pghush_statement_bytes", all * floods);
+        expected.put("pghush_statement_calls", 4 * perSecond);
+        expected.put("pghush_errors", perSecond);
         expected.put("forwarded_bytes_total[30d]", cut * floods / 1e9);
         expected.put("outcome=\"suppressed\"}[30d]", cut * floods / 1e9);
         expected.put("outcome=\"suppressed\"", cut * floods);
@@ -219,7 +226,7 @@ class PrometheusIT extends Rig {
         expected.put("pghush_config_reloads_total", (double) floods);
         expected.put("pghush_config_last_reload_successful", 0.0);
         expected.put("pghush_upstream_connect_failures_total", (double) floods);
-        expected.put("pghush_sessions_closed_total", perSecond);
+        expected.put("pghush_sessions_closed_total", 2 * perSecond);
         // Each of the two routes has the certificate.
         expected.put("pghush_certificate_expiry", 2 * (expiry - System.currentTimeMillis()) / 1000.0);
         // These depend on the machine.
