@@ -76,10 +76,14 @@ class WhoFloodsIT extends Rig {
     @Test
     void aStatementThatIsCutShortSaysSo() throws Exception {
         Hush proxy = proxy("");
-        login(proxy.port()).query("/* " + "x".repeat(500) + " */ select 1");
+        login(proxy.port()).query("select " + "1 + ".repeat(500) + "1 as last");
         assertThat(proxy.admin().get("/api/sessions", Fleet.Sessions.class).sessions())
                 .extracting(Session::statement)
-                .containsExactly("selec...");
+                .singleElement()
+                .asString()
+                .startsWith("select ? + ")
+                .contains(" ... ")
+                .endsWith("? as last");
     }
 
     @Test

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BaselineTest {
     private static final FloodingSite SYNC = new FloodingSite("billing.sync notice", "billing.sync:4", 5003, 771_234);
@@ -42,6 +46,41 @@ class BaselineTest {
                 .singleElement()
                 .asString()
                 .contains("New flood", "billing.sync:7 sent 200 notices");
+    }
+
+    @Test
+    void aStatementsLineIsReadBackWhateverItsNames() throws IOException {
+        StatementCost odd = new StatementCost(
+                "00000000000000ff", "select \"x: 1 notices, 2 bytes", 10, 500, Map.of("\"a\\\": 5, \\\"b\"", 400L));
+        String text = new Baseline(List.of(SYNC), List.of(odd, cost("1", "", 1, 1000))).text();
+        Baseline read = Baseline.parse("\ufeff" + text.replace("\n", " \r\n"), "f");
+        assertThat(read.statements).contains(odd);
+        assertThat(read.text()).isEqualTo(text);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        1 | select a from t    | 100 | 4000 |
+        1 | select a from t    | 100 | 4001 | Grown
+        1 | select a from t    | 999 | 2000 |
+        1 | select a from t    | 1000 | 2000 | Repeated
+        1 | select a from t    | 1 | 99999 |
+        2 | select a from u    | 500 | 2000 |
+        2 | select a from u    | 501 | 2000 | New
+        2 | select a, b from t | 900 | 2100 |
+        2 | select a, b from t | 100 | 4001 | Grown
+        """)
+    void aStatementFailsOnlyBeyondItsLimitsAndMayGainASmallColumn(
+            String id, String sql, int calls, int bytesEach, String verdict) {
+        Baseline baseline = new Baseline(List.of(), List.of(cost("1", "select a from t", 100, 2000)));
+        assertThat(baseline.objectionsTo(List.of(cost(id, sql, calls, bytesEach))).stream()
+                        .map(reason -> reason.split(" ", 2)[0])
+                        .findFirst())
+                .isEqualTo(Optional.ofNullable(verdict));
+    }
+
+    private static StatementCost cost(String id, String sql, int calls, int bytesEach) {
+        return new StatementCost(id.repeat(16), sql, calls, bytesEach, Map.of());
     }
 
     @Test
