@@ -5,16 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.transport.Transport;
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.epoll.LinuxSocket;
-import io.netty.channel.unix.Buffer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -23,6 +19,10 @@ import org.junit.jupiter.api.Test;
 
 /** Against Linux's own TCP, with one second in place of two minutes. */
 class DeadPeerWatchTest {
+    // From Linux's netinet/in.h.
+    private static final int IPPROTO_IP = 0;
+    private static final int IP_MINTTL = 21;
+
     private final EventLoopGroup group = Transport.EPOLL.group(1, "test");
     private final IoLoop loop = new IoLoop(group.next(), new EpollNetwork(Duration.ofSeconds(1)), new Budget(1 << 30));
     private final LinuxSocket peer = LinuxSocket.newSocketStream();
@@ -83,12 +83,8 @@ class DeadPeerWatchTest {
         });
     }
 
-    /** Gives the peer's socket a filter (SO_ATTACH_FILTER) whose one instruction, "return 0", drops every packet. */
+    /** Makes the peer drop every packet, by asking for a higher time to live than any has. That needs no privilege. */
     private void fallSilent() throws IOException {
-        ByteBuf instruction = Unpooled.directBuffer(8).writeShortLE(6).writeZero(6);
-        ByteBuffer program = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder());
-        program.putShort(0, (short) 1).putLong(8, Buffer.memoryAddress(instruction.nioBuffer()));
-        peer.setRawOpt(1, 26, program);
-        instruction.release();
+        peer.setIntOpt(IPPROTO_IP, IP_MINTTL, 255);
     }
 }
