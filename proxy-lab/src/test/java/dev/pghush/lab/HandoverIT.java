@@ -28,18 +28,20 @@ class HandoverIT extends Rig {
     private final AtomicInteger connects = new AtomicInteger();
     private volatile boolean done;
 
+    /** SharedPortTest has many more handovers, in every order, without the cost of a process for each. */
     @Test
-    void inTwentyHandoversNoConnectFailsAndNoSessionIsClosed() throws Exception {
+    void inRepeatedHandoversNoConnectFailsAndNoSessionIsClosed() throws Exception {
         String settings = shared("\"127.0.0.1:" + Machine.freePort() + "\"");
         ProxyProcess present = start(settings);
         int port = present.port();
         List<FutureTask<Void>> clients = List.of(connectSteadily(port), connectSteadily(port));
-        for (int round = 0; round < 20; round++) {
+        for (int round = 0; round < 4; round++) {
             ProxyProcess old = present;
             Wire kept = Wire.login(port);
             int pid = pid(kept);
             kept.query("listen news; select pg_advisory_lock(" + round + ")");
             present = start(settings);
+
             int before = connects.get();
             old.process().signal("TERM");
             Admin aside = new Admin(Integer.parseInt(
@@ -55,14 +57,13 @@ class HandoverIT extends Rig {
             assertThat(kept.read().type()).isEqualTo('A');
             assertThat(pid(kept)).isEqualTo(pid);
             kept.close();
-            old.process().succeed();
+            assertThat(old.process().succeed()).doesNotContain("WARN", "ERROR");
             await().until(() -> connects.get() > before);
         }
         done = true;
         for (FutureTask<Void> client : clients) {
             client.get();
         }
-        System.out.printf("%d connects in 20 handovers%n", connects.get());
     }
 
     @Test
@@ -75,6 +76,7 @@ class HandoverIT extends Rig {
         await().until(() -> connects.get() > 20);
         newer.process().signal("TERM");
         newer.process().awaitOutput("has left the ports");
+        assertThat(newer.process().output()).doesNotContain("WARN", "ERROR");
         int before = connects.get();
         await().until(() -> connects.get() > before + 20 || client.isDone());
         done = true;

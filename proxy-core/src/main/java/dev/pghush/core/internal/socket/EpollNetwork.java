@@ -44,7 +44,11 @@ record EpollNetwork(Duration silence) implements Network {
             }
             socket.bind(forNetty(address));
             socket.listen(NetUtil.SOMAXCONN);
-            return new EpollListener(socket, address instanceof InetSocketAddress);
+            EpollListener listener = new EpollListener(socket, address instanceof InetSocketAddress);
+            if (shared && listener.tcp) {
+                listener.port.join();
+            }
+            return listener;
         } catch (IOException e) {
             socket.close();
             throw e;
@@ -92,10 +96,12 @@ record EpollNetwork(Duration silence) implements Network {
         private final byte[] accepted = new byte[26];
 
         private final boolean tcp;
+        private final SharedPort port;
 
         EpollListener(LinuxSocket socket, boolean tcp) {
             super(socket);
             this.tcp = tcp;
+            this.port = new SharedPort(socket);
         }
 
         @Override
@@ -104,15 +110,19 @@ record EpollNetwork(Duration silence) implements Network {
             if (descriptor < 0) {
                 return null;
             }
-            InetAddress peer =
-                    tcp ? NativeInetAddress.address(accepted, 1, accepted[0]).getAddress() : null;
-            return new EpollSocket(LinuxSocket.newSocket(descriptor), peer, silence);
+            InetAddress host = null;
+            if (tcp) {
+                InetSocketAddress peer = NativeInetAddress.address(accepted, 1, accepted[0]);
+                port.accepted(peer);
+                host = peer.getAddress();
+            }
+            return new EpollSocket(LinuxSocket.newSocket(descriptor), host, silence);
         }
 
         @Override
         public void turnAway() throws IOException {
             if (tcp) {
-                SharedPort.turnAway(socket);
+                port.turnAway();
             }
         }
 
