@@ -390,7 +390,7 @@ public final class Session implements SessionView {
         @Override
         public boolean begin(byte type, int wireBytes, ByteBuf head, int body, int seen) {
             if (traffic != null) {
-                traffic.begin(type, head, body, seen, requests.charset());
+                traffic.begin(type, wireBytes, head, body, seen, requests.charset());
             }
             switch (type) {
                 case PgMessageType.DATA_ROW_RESPONSE -> {

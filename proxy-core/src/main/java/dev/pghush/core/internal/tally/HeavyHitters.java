@@ -96,6 +96,13 @@ public final class HeavyHitters<T extends HeavyHitters.Tally> {
         }
     }
 
+    /** Lets bytes weigh that are still on their way. A negative number takes them back, just before they are added. */
+    public void expect(T tally, long bytes) {
+        Tally grown = tally;
+        grown.inherited += bytes;
+        add(tally, 0);
+    }
+
     /** The most that a key outside the table can have sent. */
     public long floor() {
         Tally lightest = heap[0];

@@ -27,7 +27,7 @@ final class ColumnCounts {
         return 128 + Long.BYTES * columns + (description == null ? 0 : description.heapBytes());
     }
 
-    /** A row that is still on its way has columns but no values yet, so they are scaled by {@code share}. */
+    /** The sums are scaled by {@code share}: they lack the rows before the first, and have those that are still on their way. */
     Stream<StatementRow.Column> columns(double share) {
         return IntStream.range(0, bytes.length)
                 .filter(i -> bytes[i] > 0)
@@ -35,7 +35,7 @@ final class ColumnCounts {
                         description == null
                                 ? "column " + (i + 1)
                                 : description.names().get(i),
-                        share < 1 ? (long) (bytes[i] * share) : bytes[i],
+                        Math.round(bytes[i] * share),
                         hex.get(i)));
     }
 }

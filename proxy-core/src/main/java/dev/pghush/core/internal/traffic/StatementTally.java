@@ -53,6 +53,16 @@ final class StatementTally extends HeavyHitters.Tally {
     private final Map<String, Count> errors = new TreeMap<>();
     private long held;
 
+    /** The bytes of the long messages that have begun and not ended. */
+    private long expected;
+
+    /** Its size when it last found no memory among the smaller statements. */
+    private long refusedAt;
+
+    // The hash of its latest description, and whether there was another.
+    private long latestHash;
+    private boolean severalResults;
+
     StatementTally(Statement statement, SessionIdentity who, TrafficTable table) {
         this.statement = statement;
         this.who = who;
@@ -61,13 +71,20 @@ final class StatementTally extends HeavyHitters.Tally {
 
     /** Whether the statement is known to give rows. */
     boolean hasColumns() {
-        return !results.isEmpty() || table.descriptions.has(statement.id());
+        return descriptions > 0 || parts[Part.ROW_FRAMING.ordinal()] > 0 || table.descriptions.has(statement.id());
+    }
+
+    /** A long message begins, or with a negative number ends. It weighs at once, or newcomers would push its statement out meanwhile. */
+    void expect(int bytes) {
+        expected += bytes;
+        table.statements.expect(this, bytes);
     }
 
     /** The server has described the rows that come next. */
     void described(ByteBuf bytes, int body, int seen, Charset charset) {
-        descriptions++;
         long hash = Description.hash(bytes, body, seen);
+        severalResults |= descriptions++ > 0 && hash != latestHash;
+        latestHash = hash;
         for (int i = results.size() - 1; i >= 0; i--) {
             if (results.get(i).hash == hash) {
                 results.add(results.remove(i));
@@ -138,6 +155,7 @@ final class StatementTally extends HeavyHitters.Tally {
 
     StatementRow row() {
         long values = parts[Part.VALUES.ordinal()];
+        // The columns are a sample if they had no memory at first. That says nothing of the rows of another result.
         double share = (double) values
                 / results.stream()
                         .flatMapToLong(each -> LongStream.of(each.bytes))
@@ -164,7 +182,9 @@ final class StatementTally extends HeavyHitters.Tally {
                         parts[Part.NOTICE.ordinal()],
                         parts[Part.ERROR.ordinal()],
                         parts[Part.OTHER.ordinal()]),
-                results.stream().flatMap(each -> each.columns(share)).toList(),
+                results.stream()
+                        .flatMap(each -> each.columns(severalResults ? Math.min(1, share) : share))
+                        .toList(),
                 errors.entrySet().stream()
                         .map(each -> new StatementRow.Failure(
                                 each.getKey(),
@@ -180,9 +200,8 @@ final class StatementTally extends HeavyHitters.Tally {
     @Override
     protected void evicted() {
         evicted = true;
-        table.details.give(held);
         table.unlistedBytes += bytes();
-        results.clear();
+        dropDetails();
     }
 
     private @Nullable ColumnCounts addResult(@Nullable Description description, int columns) {
@@ -198,12 +217,45 @@ final class StatementTally extends HeavyHitters.Tally {
         return results.get(results.size() - 1);
     }
 
-    /** The last of the quota is for the statements that have grown large. */
+    /** The last of the quota is for the statements that have grown large, and so is what much smaller ones hold. */
     private boolean take(int bytes) {
-        boolean taken =
-                bytes() >= TrafficTable.LARGE_BYTES ? table.details.take(bytes) : table.details.takeSparingly(bytes);
+        boolean taken = size() >= TrafficTable.LARGE_BYTES
+                ? table.details.take(bytes) || takeFromSmaller(bytes)
+                : table.details.takeSparingly(bytes);
         held += taken ? bytes : 0;
         return taken;
+    }
+
+    /** This walks the table, so after a refusal it waits until the statement has doubled. */
+    private boolean takeFromSmaller(int bytes) {
+        if (size() < 2 * refusedAt) {
+            return false;
+        }
+        List<StatementTally> smaller = table.statements.tallies().stream()
+                .filter(each -> each.held > 0 && each.size() < size() / 2)
+                .sorted(comparingLong(StatementTally::size))
+                .toList();
+        if (smaller.stream().mapToLong(each -> each.held).sum() >= bytes) {
+            for (StatementTally each : smaller) {
+                each.dropDetails();
+                if (table.details.take(bytes)) {
+                    return true;
+                }
+            }
+        }
+        refusedAt = size();
+        return false;
+    }
+
+    private long size() {
+        return bytes() + expected;
+    }
+
+    private void dropDetails() {
+        table.details.give(held);
+        held = 0;
+        results.clear();
+        callers.clear();
     }
 
     private void give(int bytes) {

@@ -83,11 +83,14 @@ public final class TrafficMeter {
     }
 
     /** A message begins, and the conversation has not heard of it yet. */
-    public void begin(byte type, ByteBuf head, int body, int seen, Charset charset) {
+    public void begin(byte type, int wireBytes, ByteBuf head, int body, int seen, Charset charset) {
         boolean nextRow = readsRow && type == PgMessageType.DATA_ROW_RESPONSE;
         if (!nextRow || (tally != null && tally.evicted)) {
             findOwner(type);
             result = null;
+        }
+        if (tally != null && wireBytes >= TrafficTable.LARGE_BYTES) {
+            tally.expect(wireBytes);
         }
         readsRow = type == PgMessageType.DATA_ROW_RESPONSE && part != Part.STARTUP;
         if (readsRow) {
@@ -204,6 +207,9 @@ public final class TrafficMeter {
     }
 
     private void count(StatementTally own, byte type, int wireBytes, int values) {
+        if (wireBytes >= TrafficTable.LARGE_BYTES) {
+            own.expect(-wireBytes);
+        }
         table.statements.add(own, wireBytes);
         own.parts[part.ordinal()] += wireBytes - values;
         own.parts[Part.VALUES.ordinal()] += values;
