@@ -13,8 +13,8 @@ public record Weight(long heap, long outside) {
     /** A client's socket, before it has a session. */
     public static final Weight CONNECTION = new Weight(1024, Budget.FLOOR);
 
-    /** A session with both its sockets. */
-    public static final Weight SESSION = new Weight(3 * 1024 + 256, 2 * Budget.FLOOR);
+    /** A session with both its sockets, its conversation, its traffic's meter and its latest statement. */
+    public static final Weight SESSION = new Weight(3 * 1024 + 768, 2 * Budget.FLOOR);
 
     /** TLS on one leg of a session. */
     public static final Weight TLS = new Weight(1024, 8 * 1024);
