@@ -4,14 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.lab.wire.FakeServer;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
-import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -58,7 +55,7 @@ class SmallPodIT extends Rig {
             served.add(client);
             peak = Math.max(peak, proxy.process().anonymousBytes());
         }
-        long live = liveHeap(proxy);
+        long live = proxy.liveHeap();
         System.out.printf(
                 "%d sessions, RssAnon at most %d MiB, live heap %d MiB%n", served.size(), peak >> 20, live >> 20);
         assertThat(served).hasSizeGreaterThan(atLeast).hasSizeBetween((int) promised * 95 / 100, (int) promised);
@@ -75,14 +72,5 @@ class SmallPodIT extends Rig {
                         .send(Wire.startup(0))
                         .answer()
                         .contains(Frame.READY));
-    }
-
-    /** The bytes that survive a full collection. */
-    private static long liveHeap(ProxyProcess proxy) throws IOException {
-        String histogram = Child.run(
-                Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
-                String.valueOf(proxy.process().pid()),
-                "GC.class_histogram");
-        return Long.parseLong(histogram.replaceFirst("(?s).*\\nTotal +\\d+ +(\\d+).*", "$1"));
     }
 }

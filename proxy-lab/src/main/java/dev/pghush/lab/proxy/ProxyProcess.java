@@ -73,6 +73,15 @@ public final class ProxyProcess implements AutoCloseable {
         return child;
     }
 
+    /** The bytes that survive a full collection. */
+    public long liveHeap() throws IOException {
+        String histogram = Child.run(
+                Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                String.valueOf(child.pid()),
+                "GC.class_histogram");
+        return Long.parseLong(histogram.replaceFirst("(?s).*\\nTotal +\\d+ +(\\d+).*", "$1"));
+    }
+
     @Override
     public void close() {
         child.close();

@@ -36,7 +36,7 @@ import java.util.stream.IntStream;
  */
 final class Pod implements AutoCloseable {
     private static final long MIB = 1 << 20;
-    private static final long MAX_MEMORY = 112 * MIB;
+    static final long MAX_MEMORY = 112 * MIB;
     private static final long MAX_WAIT_MILLIS = 100;
 
     /** Patterns without a literal to look for, which only the second flood has to pass. */
@@ -231,7 +231,7 @@ final class Pod implements AutoCloseable {
                         .equals(String.valueOf(count)));
     }
 
-    private interface Poll {
+    interface Poll {
         void run() throws IOException;
     }
 

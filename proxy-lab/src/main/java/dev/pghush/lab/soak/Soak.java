@@ -23,13 +23,14 @@ public final class Soak implements Callable<Integer> {
     @Option(names = "--short", description = "Run about a tenth of it.")
     boolean brief;
 
-    @Parameters(paramLabel = "PART", description = "scale, faults or pod (default: all).")
+    @Parameters(paramLabel = "PART", description = "scale, faults, pod or traffic (default: all).")
     List<Part> parts = List.of(Part.values());
 
     enum Part {
         SCALE,
         FAULTS,
-        POD
+        POD,
+        TRAFFIC
     }
 
     @Override
@@ -52,6 +53,9 @@ public final class Soak implements Callable<Integer> {
         }
         if (parts.contains(Part.POD)) {
             Pod.soak(brief);
+        }
+        if (parts.contains(Part.TRAFFIC)) {
+            Traffic.soak(brief);
         }
         System.out.println(
                 "After each step a new connection worked, the books balanced, and no checked answer was wrong.");

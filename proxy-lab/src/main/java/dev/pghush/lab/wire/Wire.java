@@ -14,6 +14,7 @@ import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
@@ -143,12 +144,17 @@ public final class Wire implements AutoCloseable {
 
     /** Reads up to ReadyForQuery without keeping anything, and returns the wire bytes of the frames of one type. */
     public long weigh(char wanted) throws IOException {
+        return weigh(type -> type == wanted);
+    }
+
+    /** The same for any types. */
+    public long weigh(IntPredicate wanted) throws IOException {
         long bytes = 0;
         for (int type = 0; type != 'Z'; ) {
             type = in.readUnsignedByte();
             int length = in.readInt();
             in.skipNBytes(length - 4);
-            bytes += type == wanted ? length + 1 : 0;
+            bytes += wanted.test(type) ? length + 1 : 0;
         }
         return bytes;
     }
