@@ -74,7 +74,15 @@ final class Authentication {
                 && sqlState.equals(SqlState.NOT_AUTHORIZED.code())) {
             LOG.warn("A login failed, probably on SCRAM channel binding: the client saw the proxy's certificate and the"
                     + " server has another. Give listen.tls the server's own certificate and key, or reach the server"
-                    + " without TLS over loopback or a Unix socket, or set channel_binding=disable in the client.");
+                    + " without TLS over loopback or a Unix socket, or switch channel binding off in the client:"
+                    + " channel_binding=disable for libpq and postgres.js, channelBinding=disable for pgjdbc,"
+                    + " and no enableChannelBinding for node-postgres.");
+        } else if (legs == Legs.PLAIN_CLIENT
+                && sqlState.equals(SqlState.NOT_AUTHORIZED.code())
+                && String.valueOf(error.text(Field.MESSAGE)).contains("channel binding")) {
+            // The client's proof covers its claim that it could have bound, so the proxy cannot take that out.
+            LOG.warn("A login failed because the client asks for SCRAM channel binding even in clear, and that cannot"
+                    + " pass through a proxy. In node-postgres, leave out enableChannelBinding.");
         }
     }
 }
