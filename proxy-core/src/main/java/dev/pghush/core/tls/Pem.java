@@ -66,21 +66,24 @@ final class Pem {
             throw new IOException(file + " cannot be used: the certificate for " + certificate.getSubjectX500Principal()
                     + " has a kind of key that is not supported; use " + Keys.SUPPORTED);
         }
-        Matcher block = KEY.matcher(read(file));
-        if (!block.find()) {
+        String content = read(file);
+        Matcher block = KEY.matcher(content);
+        boolean pem = block.find();
+        // pgjdbc's keys are PKCS#8 in DER, which begins with a sequence and the version 0.
+        if (!pem && !content.matches("(?s)\\x30.{1,3}\\x02\\x01\\x00.*")) {
             throw new IOException(file + " holds no whole PEM private key (-----BEGIN PRIVATE KEY-----)");
         }
-        if (block.group().contains("ENCRYPTED")) {
+        if (pem && block.group().contains("ENCRYPTED")) {
             throw new IOException(
                     file + " is encrypted; remove the passphrase with: openssl pkey -in KEY -out NEW_KEY");
         }
         PublicKey publicKey = certificate.getPublicKey();
         String mismatch = file + " is not the key of the certificate for " + certificate.getSubjectX500Principal();
         try {
-            byte[] der = Base64.getMimeDecoder().decode(block.group(2));
+            byte[] der = pem ? Base64.getMimeDecoder().decode(block.group(2)) : content.getBytes(ISO_8859_1);
             PrivateKey key = KeyFactory.getInstance(publicKey.getAlgorithm())
                     .generatePrivate(new PKCS8EncodedKeySpec(
-                            block.group(1).equals("PRIVATE KEY") ? der : pkcs8(der, publicKey)));
+                            !pem || block.group(1).equals("PRIVATE KEY") ? der : pkcs8(der, publicKey)));
             if (!paired(key, publicKey)) {
                 throw new IOException(mismatch);
             }
