@@ -1,6 +1,7 @@
 package dev.pghush.server.cli;
 
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Passwords;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.run.Pghush;
 import java.io.FileDescriptor;
@@ -66,7 +67,7 @@ public final class Main {
         if (args.length == 0) {
             command.usage(command.getErr());
         } else {
-            command.getErr().println("pghush: " + mistake.getMessage());
+            command.getErr().println("pghush: " + Passwords.hidden(String.valueOf(mistake.getMessage())));
             CommandLine.UnmatchedArgumentException.printSuggestions(mistake, command.getErr());
             command.getErr().println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
         }

@@ -7,6 +7,7 @@ import com.typesafe.config.ConfigList;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
+import dev.pghush.rules.internal.text.Passwords;
 import dev.pghush.rules.syntax.Words;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -299,8 +300,7 @@ public final class Block {
             case LIST -> items(value).isEmpty() ? "[]" : "[...]";
             case NULL -> "null";
             // An address that was pasted as a URL may hold a password.
-            case STRING ->
-                "\"" + text(value).replaceFirst("(?<=://).*@", "...@").replaceFirst("(?<=password=).*", "...") + "\"";
+            case STRING -> "\"" + Passwords.hidden(text(value)) + "\"";
             case NUMBER, BOOLEAN -> text(value);
         };
         return text.length() > 80 ? text.substring(0, 77) + "..." : text;
