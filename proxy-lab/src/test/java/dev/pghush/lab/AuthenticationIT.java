@@ -57,6 +57,41 @@ class AuthenticationIT extends Rig {
                 .isEqualTo(certificate.equals("other") && !expected.equals("works"));
     }
 
+    @Test
+    void pgjdbcGetsAdviceThatWorksForIt() throws Exception {
+        int port = proxy(listenerTls(Certificates.issue("localhost", CA)) + "upstream.tls.mode = require")
+                .port();
+        assertThatThrownBy(() -> Sql.connect(port, "user=scram", "password=secret", "sslmode=require"))
+                .hasMessageContaining("channel binding");
+        String advice = log().replaceFirst("(?s).* (\\S+) for pgjdbc.*", "$1");
+        assertThat(Sql.value(port, "select current_user", "user=scram", "password=secret", "sslmode=require", advice))
+                .isEqualTo("scram");
+    }
+
+    /** So a URL that a script builds from exec's PGHOST and PGPORT needs no options. */
+    @Test
+    void pgjdbcGoesOnInClearWhereTheListenerAllowsIt() throws Exception {
+        int port = proxy(listenerTls(Certificates.issue("localhost", CA))
+                        + "listen.tls.required = false, upstream.tls.mode = require")
+                .port();
+        assertThat(Sql.value(port, "select current_user", "user=scram", "password=secret", "sslmode=prefer"))
+                .isEqualTo("scram");
+    }
+
+    @Test
+    void aServerOnLoopbackThatTakesOnlyTlsGetsItUnlessTheModeForbids() throws Exception {
+        String encrypted = "select ssl from pg_stat_ssl where pid = pg_backend_pid()";
+        int port = proxy("").port();
+        assertThat(Sql.value(port, encrypted, "user=tls_only", "password=secret"))
+                .isEqualTo("t");
+        assertThat(Sql.value(port, encrypted)).isEqualTo("f");
+        int clear = proxy("upstream.tls.mode = disable").port();
+        assertThatThrownBy(() -> Sql.connect(clear, "user=tls_only")).hasMessageContaining("no encryption");
+        assertThatThrownBy(() -> Sql.connect(proxy(clear, "").port(), "user=tls_only"))
+                .as("a server without TLS is heard")
+                .hasMessageContaining("no encryption");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {NOBODY, "auth.passwordless-clients = \"10.0.0.0/8\"", "listen.address = \"0.0.0.0:0\""})
     void aStrangerIsNotLetInOnTrustAndNoneOfItsSqlRuns(String settings) throws Exception {

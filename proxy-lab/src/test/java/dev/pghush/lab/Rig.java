@@ -76,6 +76,7 @@ abstract class Rig {
                     create role cleartext login password 'secret';
                     create role certified login;
                     create role plain_only login;
+                    create role tls_only login password 'secret';
                     create role visitor login;
                     set password_encryption = md5;
                     create role md5 login password 'secret'""");
@@ -85,6 +86,8 @@ abstract class Rig {
                     host all cleartext all password
                     hostssl all certified all cert
                     hostssl all plain_only all reject
+                    hostnossl all tls_only all reject
+                    hostssl all tls_only all scram-sha-256
                     """);
         } catch (IOException | SQLException e) {
             throw new ExceptionInInitializerError(e);

@@ -55,7 +55,8 @@ public final class ProxyServer implements AutoCloseable {
                     settings.handshakeTimeout(),
                     policy,
                     books,
-                    connectNanos)));
+                    connectNanos,
+                    Route.Access.USUAL)));
         } catch (IOException e) {
             runtime.close();
             throw e;

@@ -27,7 +27,10 @@ final class RunCommand extends Subcommand {
     @Nullable
     Path config;
 
-    @Option(names = "--upstream", paramLabel = "ADDR", description = "The PostgreSQL server (default: 127.0.0.1:5432).")
+    @Option(
+            names = "--upstream",
+            paramLabel = "ADDR",
+            description = "The PostgreSQL server, as an address or a URL (default: 127.0.0.1:5432).")
     @Nullable
     String upstream;
 

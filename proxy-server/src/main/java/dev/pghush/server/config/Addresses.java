@@ -7,6 +7,7 @@ import dev.pghush.core.transport.Address;
 import io.netty.util.NetUtil;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -36,7 +37,7 @@ public final class Addresses {
         }
         if (text.contains("@") || text.contains("?")) {
             throw new IllegalArgumentException(
-                    "an address takes no user, password or parameters, since each client brings its own; give host:port");
+                    "an address takes no user, password or parameters; give host:port, or for the upstream a postgresql:// URL");
         }
         Matcher parts = TCP.matcher(text.matches("[0-9]+") ? "127.0.0.1:" + text : text);
         if (!parts.matches()
@@ -50,6 +51,17 @@ public final class Addresses {
             throw new IllegalArgumentException("a port is at most 65535");
         }
         return new Address.Tcp(host.isEmpty() || host.equals("*") ? "0.0.0.0" : host, port);
+    }
+
+    /**
+     * Reads a server's URL, or its keywords. One with only a host, a port and a database counts as a mere address, to which
+     * libpq's variables and files add nothing.
+     */
+    public static Optional<ConnectionString> url(String typed) {
+        Matcher address = TCP.matcher(typed.strip());
+        return address.matches() && !"".equals(address.group("host"))
+                ? Optional.empty()
+                : ConnectionString.parse(typed);
     }
 
     /** Reads an address that must be TCP. */

@@ -17,14 +17,20 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where settings come from. A flag beats a variable, which beats the file, which beats the default.
  *
  * @param flags values by the path of their setting; any value for {@code routes} leaves the routes out
+ * @param amendment has the last word on each route
  */
-public record ConfigSource(@Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
+public record ConfigSource(
+        @Nullable Path file,
+        Map<String, String> environment,
+        Map<String, String> flags,
+        UnaryOperator<RouteSettings> amendment) {
     private static final Set<String> LISTS = Set.of(
             "listen.proxy-protocol-from",
             "auth.passwordless-clients",
@@ -36,6 +42,11 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
             "tests");
 
     private static final int RULE_BYTES = 768;
+
+    /** A source that amends nothing. */
+    public ConfigSource(@Nullable Path file, Map<String, String> environment, Map<String, String> flags) {
+        this(file, environment, flags, UnaryOperator.identity());
+    }
 
     /** The variable for a setting: {@code PGHUSH_UPSTREAM_ADDRESS} for {@code upstream.address}. */
     public static String variable(String path) {
@@ -85,7 +96,8 @@ public record ConfigSource(@Nullable Path file, Map<String, String> environment,
 
     private Settings read(ConfigValue content, Problems problems) throws ConfigException {
         Block root = new Block(content, problems, this::override);
-        Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling("")).read(root);
+        Settings settings = new SettingsReader(file == null ? Path.of("") : file.resolveSibling(""), environment)
+                .read(root, amendment);
         for (String path : List.of("listen.address", "upstream.address")) {
             if (settings.live().routed() && flags.containsKey(path)) {
                 problems.add(

@@ -29,9 +29,11 @@ final class RouteReader {
     private static final int MAX_ROUTES = 200;
 
     private final Path directory;
+    private final Map<String, String> environment;
 
-    /** Relative paths start at {@code directory}. */
-    RouteReader(Path directory) {
+    /** Relative paths start at {@code directory}, and {@code environment} completes a URL. */
+    RouteReader(Path directory, Map<String, String> environment) {
+        this.environment = environment;
         this.directory = directory;
     }
 
@@ -94,7 +96,7 @@ final class RouteReader {
         return new RouteSettings(
                 name,
                 listen,
-                upstream(block.block("upstream"), listen),
+                upstream(block.block("upstream"), listen, listening),
                 passwordless(block.block("auth")),
                 rules,
                 block.setBy("mode"),
@@ -145,9 +147,10 @@ final class RouteReader {
                 listen.list("proxy-protocol-from", Cidr::parse));
     }
 
-    private RouteSettings.Upstream upstream(Block upstream, RouteSettings.Listen listen) {
-        Address address =
-                upstream.get("address", text -> Addresses.parse(text, 5432), new Address.Tcp("127.0.0.1", 5432));
+    private RouteSettings.Upstream upstream(Block upstream, RouteSettings.Listen listen, Block listening) {
+        Server server = upstream.get(
+                "address", this::server, new Server(new Address.Tcp("127.0.0.1", 5432), null, TlsDemand.NONE));
+        Address address = server.address;
         if (address instanceof Address.Tcp tcp && tcp.port() == 0) {
             upstream.problem("address", "needs a port other than 0");
         } else if (loops(address, listen.address())) {
@@ -159,19 +162,58 @@ final class RouteReader {
         TlsMode mode = chosen.orElse(Defaults.upstreamTls(address.local(), listen.tls() != null));
         Optional<String> ca = tls.optional("ca", text -> text);
         boolean system = ca.filter("system"::equals).isPresent();
-        if (system && mode != TlsMode.VERIFY_FULL) {
+        if (system && mode != TlsMode.VERIFY_FULL && server.demand.mode() != TlsMode.VERIFY_FULL) {
             tls.problem("ca", "= system needs mode = verify-full, since anyone can get a certificate from a public CA");
-        } else if (ca.isEmpty() && (mode == TlsMode.VERIFY_CA || mode == TlsMode.VERIFY_FULL)) {
+        } else if (ca.isEmpty()
+                && server.demand.ca() == null
+                && !server.demand.systemRoots()
+                && (mode == TlsMode.VERIFY_CA || mode == TlsMode.VERIFY_FULL)) {
             tls.problem("mode", "= " + Words.of(mode) + " needs ca: a PEM file, or \"system\" with verify-full");
         }
-        return new RouteSettings.Upstream(
+        RouteSettings.Upstream set = new RouteSettings.Upstream(
                 address,
+                null,
                 upstream.get("connect-timeout", Units::positiveDuration, Defaults.CONNECT_TIMEOUT),
                 // As in libpq, a Unix socket is never encrypted.
                 address instanceof Address.Unix ? TlsMode.DISABLE : mode,
                 chosen.isEmpty(),
                 system ? null : file(tls, "ca"),
-                keyFiles(tls));
+                keyFiles(tls),
+                null,
+                false);
+        if (server.url == null) {
+            return set;
+        } else if (server.demand.requiresTls()
+                && listen.tls() == null
+                && listen.tlsRequired()
+                && !listen.address().local()) {
+            listening.problem(
+                    "address",
+                    "is " + listen.address()
+                            + ", where clients would cross a network in clear, and the upstream's URL asks"
+                            + " for TLS; give listen.tls a certificate, or accept that with listen.tls.required = false");
+        }
+        try {
+            return set.to(server.url, server.demand, environment);
+        } catch (IllegalArgumentException e) {
+            upstream.problem("address", "cannot be used: " + e.getMessage());
+            return set;
+        }
+    }
+
+    private Server server(String text) {
+        return Addresses.url(text)
+                .map(url -> Destination.of(url, environment).checked())
+                .map(url -> new Server(url.address(), url, url.demand()))
+                .orElseGet(() -> new Server(Addresses.parse(text, 5432), null, TlsDemand.NONE));
+    }
+
+    /** The value of upstream.address. It is shown as its address alone. */
+    private record Server(Address address, @Nullable Destination url, TlsDemand demand) {
+        @Override
+        public String toString() {
+            return address.toString();
+        }
     }
 
     private static boolean loops(Address upstream, Address listen) {

@@ -13,21 +13,25 @@ import dev.pghush.rules.text.Glob;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /** The settings' names and defaults. {@link RouteReader} has those of a route. */
 final class SettingsReader {
     private static final int MAX_THREADS = 256;
 
     private final Path directory;
+    private final Map<String, String> environment;
 
-    /** Relative paths start at {@code directory}. */
-    SettingsReader(Path directory) {
+    /** Relative paths start at {@code directory}, and {@code environment} completes a URL. */
+    SettingsReader(Path directory, Map<String, String> environment) {
+        this.environment = environment;
         this.directory = directory;
     }
 
-    Settings read(Block root) {
+    Settings read(Block root, UnaryOperator<RouteSettings> amendment) {
         StartupSettings startup = startup(root);
-        LiveSettings live = live(root, startup);
+        LiveSettings live = live(root, startup, amendment);
         List<RuleTest> tests = root.blocks("tests", RuleReader.MAX_ENTRIES).stream()
                 .map(test -> RuleTest.read(test, live))
                 .toList();
@@ -52,7 +56,7 @@ final class SettingsReader {
                 network.get("threads", text -> Block.auto(text) ? 0 : Units.count(text, 1, MAX_THREADS), 0));
     }
 
-    private LiveSettings live(Block root, StartupSettings startup) {
+    private LiveSettings live(Block root, StartupSettings startup, UnaryOperator<RouteSettings> amendment) {
         Block admin = root.block("admin");
 
         Block limits = root.block("limits");
@@ -61,7 +65,10 @@ final class SettingsReader {
         RuleSet rules = RuleReader.ruleSet(root);
         List<Block> routes = RouteReader.entries(root);
         return new LiveSettings(
-                new RouteReader(directory).read(root, routes, rules, startup.admin()),
+                new RouteReader(directory, environment)
+                        .read(root, routes, rules, startup.admin()).stream()
+                                .map(amendment)
+                                .toList(),
                 !routes.isEmpty(),
                 rules,
                 admin.optional("token-file", directory::resolve).orElse(null),

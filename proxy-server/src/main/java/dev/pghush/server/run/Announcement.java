@@ -5,16 +5,22 @@ import static java.util.stream.Collectors.joining;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.memory.Memory;
+import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.Mode;
 import dev.pghush.rules.Mute;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.syntax.Words;
+import dev.pghush.server.config.Addresses;
+import dev.pghush.server.config.ConnectionString;
+import dev.pghush.server.config.Destination;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.RuleTest;
 import dev.pghush.server.config.StartupSettings;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,6 +44,12 @@ final class Announcement {
                 upstream.address(),
                 Words.of(upstream.mode()),
                 upstream.automatic() ? ", chosen by auto" : "");
+        if (upstream.replacesBinding()) {
+            LOG.info("{}", ServerCheck.bindingReplaced(upstream));
+        }
+        if (upstream.url() != null) {
+            LOG.info("Clients connect with their own password to {}", clientUrl(settings, upstream.url(), bound));
+        }
 
         if (settings.passwordless() == null && !listen.address().local()) {
             LOG.info("Clients that the server lets in without a password are refused (auth.passwordless-clients).");
@@ -45,6 +57,24 @@ final class Announcement {
             LOG.warn(
                     "Any client of the load balancer gets in where the server asks for no password. Set auth.passwordless-clients.");
         }
+    }
+
+    private static String clientUrl(RouteSettings route, Destination server, Address bound) {
+        ConnectionString url = server.string().without(Set.of("service", "passfile"));
+        url = url.asUrl(
+                url.dialect() == ConnectionString.Dialect.JDBC ? url.dialect() : ConnectionString.Dialect.URL,
+                server.options());
+        Destination proxy = Destination.of(bound instanceof Address.Tcp tcp ? Addresses.reachable(tcp) : bound);
+        url = url.at(proxy.host(), proxy.port());
+        return route.listen().tls() == null || bound instanceof Address.Unix
+                ? url.inClear().text()
+                : url.withoutTls()
+                        .with(
+                                "sslmode",
+                                Words.of(Collections.max(List.of(
+                                        TlsMode.REQUIRE, route.upstream().mode()))))
+                        .with("channel_binding", "disable")
+                        .text();
     }
 
     static void memory(

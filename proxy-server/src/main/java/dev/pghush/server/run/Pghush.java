@@ -27,6 +27,7 @@ import dev.pghush.server.admin.AdminServer;
 import dev.pghush.server.admin.Metrics;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.LiveSettings;
+import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
 import dev.pghush.server.report.Fleet;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -84,6 +85,12 @@ public final class Pghush implements AutoCloseable {
         CompletableFuture<Metrics> loading = CompletableFuture.supplyAsync(() -> new Metrics(version()));
         reloader = new Reloader(source);
         StartupSettings startup = reloader.startup();
+        for (RouteSettings route : reloader.state().settings().routes()) {
+            // A gate has made this check already.
+            if (purpose == Purpose.SERVICE && route.upstream().replacesBinding()) {
+                ServerCheck.of(route.upstream()).require(route.upstream());
+            }
+        }
         Memory memory = Memory.ofThisProcess();
         int loops = startup.threads() > 0
                 ? startup.threads()

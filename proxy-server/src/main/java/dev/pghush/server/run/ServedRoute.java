@@ -64,7 +64,9 @@ final class ServedRoute {
                 handshakeTimeout,
                 engine,
                 books,
-                nanos -> metrics.connected(label, nanos));
+                nanos -> metrics.connected(label, nanos),
+                new Route.Access(
+                        wanted.upstream().hostAddress(), wanted.upstream().anyEncryption(), wanted.otherUsers()));
     }
 
     /** Whether these settings change where it listens or leads, or the TLS there. */

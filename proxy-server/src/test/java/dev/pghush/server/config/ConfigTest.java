@@ -122,7 +122,7 @@ class ConfigTest {
             include "other.conf"                                                     | include is not supported
             pghush.mode = ${pghush.log}                                              | only name an environment variable
             pghush.mode = ${NOT_SET}                                                 | is not set
-            pghush.upstream.address = "postgres://me:hunter2@db/x"                   | "postgres://...@db/x": an address takes no user
+            pghush.listen.address = "postgres://me:hunter2@db/x"                     | "postgres://...@db/x": an address takes no user
             pghush.upstream.address = "localhost:6432"                               | where the proxy itself listens
             pghush.upstream.connect-timeout = 5                                      | a time with its unit
             pghush.upstream.tls.mode = verify-ca                                     | needs ca

@@ -94,6 +94,11 @@ final class EpollSocket extends EpollHandle implements Socket {
     }
 
     @Override
+    public boolean fromThisUser() {
+        return peer != null && SocketOwner.isThisUser(socket.remoteAddress(), socket.localAddress());
+    }
+
+    @Override
     public void close() {
         if (watch != null) {
             watch.stop();

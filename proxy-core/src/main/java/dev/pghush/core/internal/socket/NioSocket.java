@@ -111,6 +111,14 @@ final class NioSocket extends NioHandle implements Socket {
     }
 
     @Override
+    public boolean fromThisUser() {
+        return peer != null
+                && SocketOwner.isThisUser(
+                        channel.socket().getRemoteSocketAddress(),
+                        channel.socket().getLocalSocketAddress());
+    }
+
+    @Override
     public void reset() {
         try {
             channel.setOption(StandardSocketOptions.SO_LINGER, 0);

@@ -56,6 +56,11 @@ public interface Socket {
     @Nullable
     InetAddress peer();
 
+    /** Whether the peer is known to be a process of this process's user, or of root. It takes a few milliseconds. */
+    default boolean fromThisUser() {
+        return false;
+    }
+
     /** Closes. The system goes on delivering what has been written, unless there is unread input. */
     void close();
 

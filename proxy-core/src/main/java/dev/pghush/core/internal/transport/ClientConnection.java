@@ -44,6 +44,7 @@ final class ClientConnection {
 
     private final RouteContext context;
     private final Leg leg;
+    private final Socket socket;
     private InetAddress address;
     private volatile Stage stage;
     private @Nullable ScheduledFuture<?> loginDeadline;
@@ -52,6 +53,7 @@ final class ClientConnection {
 
     private ClientConnection(RouteContext context, Socket socket) {
         this.context = context;
+        this.socket = socket;
         InetAddress peer = socket.peer();
         leg = new Leg(context.loop(), socket);
         address = requireNonNullElse(peer, InetAddress.getLoopbackAddress());
@@ -110,6 +112,14 @@ final class ClientConnection {
                     CloseReason.SHUTDOWN,
                     SqlState.CANNOT_CONNECT_NOW,
                     "the proxy no longer has a route at this address");
+        }
+        if (!context.settings().access().otherUsers().test(address) && !socket.fromThisUser()) {
+            throw new Refusal(
+                    CloseReason.NOT_AUTHORIZED,
+                    SqlState.NOT_AUTHORIZED,
+                    "this proxy reaches the server with its user's client certificate or socket, and the client is not"
+                            + " known to run as that user; to serve every user of this machine, list "
+                            + address.getHostAddress() + " in auth.passwordless-clients");
         }
         Tls tls = leg.tls();
         Weight weight = context.route()

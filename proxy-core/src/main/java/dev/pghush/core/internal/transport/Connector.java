@@ -20,6 +20,7 @@ final class Connector {
     private final Session session;
     private final Promise<Reached> result;
     private final long began;
+    private boolean triedOtherEncryption;
 
     Connector(Upstream upstream, IoLoop loop, Session session) {
         this.upstream = upstream;
@@ -73,6 +74,11 @@ final class Connector {
                 result,
                 answer,
                 kind -> {
+                    if (kind == UpstreamGreeting.Kind.REJECTION && leg.tls() == null && mayTryTls()) {
+                        leg.close();
+                        tryTls(address);
+                        return;
+                    }
                     if (kind == UpstreamGreeting.Kind.REJECTION && tlsOptional && leg.tls() != null) {
                         leg.close();
                         upstream.fellToClear("the server rejects a user with TLS");
@@ -81,6 +87,7 @@ final class Connector {
                         return;
                     }
                     if (kind == UpstreamGreeting.Kind.NO_OPTIONS && session.dropMute()) {
+                        triedOtherEncryption = false;
                         UpstreamTls tls = leg.tls() == null
                                 ? null
                                 : upstream.settings().upstreamTls().get();
@@ -101,6 +108,24 @@ final class Connector {
                 result::setFailure);
         leg.send(session.startup().encode());
         new UpstreamGreeting(leg, loop.budget(), answer).begin();
+    }
+
+    private boolean mayTryTls() {
+        Route.Settings settings = upstream.settings();
+        return !triedOtherEncryption
+                && settings.access().anyEncryption()
+                && settings.upstreamTls().get() == null;
+    }
+
+    /** A loopback port may be a tunnel to a server that takes only TLS. If it has none, the client hears the rejection. */
+    private void tryTls(SocketAddress address) {
+        triedOtherEncryption = true;
+        Steps.then(
+                result,
+                upstream.openEncrypted(loop, address),
+                encrypted -> greet(encrypted, address, false),
+                noTls -> Steps.then(
+                        result, open(address, null), clear -> greet(clear, address, false), result::setFailure));
     }
 
     private Future<Leg> open(SocketAddress address, @Nullable UpstreamTls tls) {

@@ -4,6 +4,7 @@ import static dev.pghush.core.internal.transport.ReadCycle.exhausted;
 
 import dev.pghush.core.count.Measure;
 import dev.pghush.core.internal.memory.Budget;
+import dev.pghush.core.internal.memory.Weight;
 import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.internal.socket.Causes;
@@ -218,7 +219,8 @@ final class Relay implements Session.Link, ClientConnection.Stage {
                                 ? Legs.PLAIN_CLIENT
                                 : own.showsCertificateOf(upstream) ? Legs.BINDABLE : Legs.OTHER_CERTIFICATE);
         if (upstream != null) {
-            connection.grow(upstream.extraWeight());
+            boolean foreseen = context.settings().upstreamTls().get() != null;
+            connection.grow(upstream.extraWeight().plus(foreseen ? Weight.NONE : Weight.TLS));
         } else if (own != null && !context.settings().upstream().local()) {
             LOG.warn(
                     "A client's TLS ends at the proxy: the leg to {} is clear text. Set upstream.tls.mode = require to forbid that.",

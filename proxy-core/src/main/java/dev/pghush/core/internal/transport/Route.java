@@ -53,7 +53,20 @@ public final class Route {
             Duration handshakeTimeout,
             NoticePolicy policy,
             Books books,
-            LongConsumer connectNanos) {}
+            LongConsumer connectNanos,
+            Access access) {}
+
+    /**
+     * The finer points of how a route gets to its upstream, and for whom.
+     *
+     * @param hostAddress where to connect without looking the name up, as with libpq's hostaddr
+     * @param anyEncryption whether the leg may be as the server likes it, with TLS or without
+     * @param otherUsers the clients that are served although they do not run as this process's user
+     */
+    public record Access(@Nullable InetAddress hostAddress, boolean anyEncryption, Predicate<InetAddress> otherUsers) {
+        /** By the upstream's name, with exactly the TLS that is set, and for everyone. */
+        public static final Access USUAL = new Access(null, false, client -> true);
+    }
 
     private final Settings settings;
     private final Upstream upstream;

@@ -12,6 +12,7 @@ import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Refusal;
+import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
 import io.netty.util.NetUtil;
@@ -68,6 +69,9 @@ final class Upstream {
     /** Why the latest connection that should have had TLS has none, or empty. */
     private final AtomicReference<String> whyInClear = new AtomicReference<>("");
 
+    /** Only the resolver's thread uses it. */
+    private @Nullable UpstreamTls uncheckedTls;
+
     Upstream(Route.Settings settings) {
         this.settings = settings;
     }
@@ -104,7 +108,9 @@ final class Upstream {
                     .newSucceededFuture(
                             List.of(UnixDomainSocketAddress.of(((Address.Unix) settings.upstream()).path())));
         }
-        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(tcp.host());
+        InetAddress literal = settings.access().hostAddress() != null
+                ? settings.access().hostAddress()
+                : NetUtil.createInetAddressFromIpAddressString(tcp.host());
         if (literal != null) {
             return loop.executor().newSucceededFuture(List.of(new InetSocketAddress(literal, tcp.port())));
         }
@@ -146,6 +152,32 @@ final class Upstream {
                     }
                     Steps.then(result, open(loop, address, next, timeout), result::setSuccess, result::setFailure);
                 });
+        return result;
+    }
+
+    /** Connects with TLS, on a route that usually has none. Loading that takes too long for an event loop. */
+    Future<Leg> openEncrypted(IoLoop loop, SocketAddress address) {
+        Promise<UpstreamTls> loaded = loop.executor().newPromise();
+        resolver.execute(() -> {
+            try {
+                if (uncheckedTls == null) {
+                    uncheckedTls = UpstreamTls.load(TlsMode.REQUIRE, null, null);
+                }
+                loaded.trySuccess(uncheckedTls);
+            } catch (IOException e) {
+                loaded.tryFailure(e);
+            }
+        });
+        Promise<Leg> result = loop.executor().newPromise();
+        Steps.then(
+                result,
+                loaded,
+                tls -> Steps.then(
+                        result,
+                        open(loop, address, tls, settings.connectTimeout()),
+                        result::setSuccess,
+                        result::setFailure),
+                result::setFailure);
         return result;
     }
 
@@ -215,7 +247,7 @@ final class Upstream {
 
     /** Logs that a connection goes on without the TLS that it asked for, unless the one before did so too and alike. */
     void fellToClear(String why) {
-        if (!whyInClear.getAndSet(why).equals(why)) {
+        if (!settings.access().anyEncryption() && !whyInClear.getAndSet(why).equals(why)) {
             LOG.warn(
                     "Connections to {} go on in clear text: {}. Set upstream.tls.mode = require to forbid that.",
                     settings.upstream(),

@@ -22,7 +22,7 @@ import org.postgresql.core.PgMessageType;
 final class UpstreamGreeting extends PacketReader {
     /** What the answer is. */
     enum Kind {
-        /** An error with which pg_hba.conf rejects the connection. */
+        /** An error with which pg_hba.conf rejects the connection, or PgBouncer one in clear. */
         REJECTION,
         /** An error with which a pooler refuses the parameter that carries a mute. */
         NO_OPTIONS,
@@ -90,7 +90,7 @@ final class UpstreamGreeting extends PacketReader {
     }
 
     private static Kind kind(String sqlState, String message) {
-        if (sqlState.equals(SqlState.NOT_AUTHORIZED.code())) {
+        if (sqlState.equals(SqlState.NOT_AUTHORIZED.code()) || message.equals("SSL required")) {
             return Kind.REJECTION;
         }
         return message.contains("options") || message.contains("client_min_messages") ? Kind.NO_OPTIONS : Kind.OTHER;

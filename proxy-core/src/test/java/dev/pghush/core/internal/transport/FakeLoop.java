@@ -49,6 +49,7 @@ final class FakeLoop implements Network, AutoCloseable {
     final List<FakeSocket> dialled = new ArrayList<>();
 
     SessionPolicy policy = (notice, now) -> Verdict.PASS;
+    boolean servesOtherUsers = true;
     boolean serverDown;
     boolean serverSilent;
 
@@ -72,7 +73,8 @@ final class FakeLoop implements Network, AutoCloseable {
                 Duration.ofSeconds(60),
                 view -> (notice, now) -> policy.judge(notice, now),
                 new Books(),
-                nanos -> {});
+                nanos -> {},
+                new Route.Access(null, false, client -> servesOtherUsers));
         route = new Route(settings, admission, List::of)
                 .join(
                         loop,
