@@ -8,6 +8,7 @@ import dev.pghush.lab.postgres.Postgres;
 import dev.pghush.lab.proxy.Peer;
 import dev.pghush.lab.wire.Wire;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -28,7 +29,7 @@ class DoctorIT extends Rig {
         assertThat(doctor.out())
                 .containsPattern("OK +the server at .* a round trip takes [0-9.]+ ms")
                 .containsPattern("OK +the proxy at .* takes [0-9.]+ ms")
-                .containsPattern("WARN +pg_hba.conf line 7 trusts the proxy's address .*\n +cure: ")
+                .containsPattern("WARN +pg_hba.conf line 9 trusts the proxy's address .*\n +cure: ")
                 .containsPattern("WARN +pg_hba.conf line 4 asks the proxy's address .* user certified .* certificate")
                 .containsPattern("WARN +the proxy and the server have different certificates.*\n +cure: ")
                 .containsPattern("WARN +the server's certificate expires on")
@@ -131,6 +132,61 @@ class DoctorIT extends Rig {
         assertThat(out.lines().filter(line -> line.matches("WARN.*raises? a notice.*")))
                 .as("those three, and flood, say and at_commit of the fixture")
                 .hasSize(6);
+    }
+
+    @Test
+    void sendsNoPasswordToAServerThatTheProxyWouldRefuse() throws Exception {
+        // This one has no TLS, and behind it the server asks for the password in clear.
+        Hush plain = proxy("");
+        Path file =
+                scratch.write("strict.conf", """
+                pghush.upstream { address = "localhost:%d", tls { mode = verify-full, ca = "%s" } }
+                """.formatted(plain.port(), scratch.write("ca.crt", CA.certificatePem())));
+        String url = "postgresql://cleartext:secret@localhost:" + plain.port() + "/postgres";
+        String listen = "--listen=" + Machine.freePort();
+        for (Printed doctor : List.of(
+                pghush("doctor", "--config", file.toString(), listen),
+                pghush("doctor", "--config", file.toString(), listen, "--url", url),
+                pghush("doctor", "--upstream", url + "?sslmode=require"))) {
+            assertThat(doctor.status()).isOne();
+            assertThat(doctor.out())
+                    .contains("it has no TLS", "no password was sent")
+                    .doesNotContain("OK", "secret");
+        }
+        assertThat(plain.admin().metric("pghush_downstream_received_bytes_total"))
+                .isZero();
+    }
+
+    @Test
+    void takesAUrlWithChannelBindingAClientCertificateOrASocket() throws Exception {
+        Path ca = scratch.write("ca.crt", CA.certificatePem());
+        String server = "localhost:" + POSTGRES.port() + "/postgres?sslrootcert=" + ca;
+        assertThat(pghush("doctor", "--upstream", "postgres://scram:secret@" + server + "&channel_binding=require")
+                        .out())
+                .contains("checks the certificate and the name", "the server's certificate expires", "inside a loop")
+                .doesNotContain("secret");
+        assertThat(pghush(
+                                "doctor",
+                                "--upstream",
+                                "postgres://scram:secret@" + server.replace("localhost", "127.0.0.1")
+                                        + "&sslmode=verify-full")
+                        .out())
+                .contains("FAIL", "not for \"127.0.0.1\"");
+        Certificates.issue("certified", CA).install(scratch, "me");
+        assertThat(pghush(
+                                "doctor",
+                                "--upstream",
+                                "postgres://certified@%s&sslcert=%s/me.crt&sslkey=%2$s/me.key"
+                                        .formatted(server, scratch.path()))
+                        .out())
+                .contains("inside a loop");
+        assertThat(pghush(
+                                "doctor",
+                                "--upstream",
+                                "postgres://postgres@:%d?host=%s"
+                                        .formatted(POSTGRES.port(), POSTGRES.socketDirectory()))
+                        .out())
+                .contains("the server at unix:", "inside a loop");
     }
 
     private static String url(String user) {

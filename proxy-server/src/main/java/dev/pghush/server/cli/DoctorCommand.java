@@ -18,9 +18,13 @@ final class DoctorCommand extends Subcommand {
     @Nullable
     Path config;
 
+    @Option(names = "--upstream", paramLabel = "ADDR", description = "The PostgreSQL server, as an address or a URL.")
+    @Nullable
+    String upstream;
+
     @Option(
             names = "--url",
-            paramLabel = "JDBC_URL",
+            paramLabel = "URL",
             description = "The server and a login (default: the upstream, with PGUSER, PGPASSWORD and PGDATABASE).")
     @Nullable
     String url;
@@ -56,7 +60,8 @@ final class DoctorCommand extends Subcommand {
     private int examine(LiveSettings settings, RouteSettings one) {
         Doctor doctor;
         try {
-            doctor = new Doctor(settings, one, url, System.getenv());
+            doctor = new Doctor(
+                    settings, one, url, System.getenv(), upstream == null || config != null || listen != null);
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--url: " + e.getMessage());
         }

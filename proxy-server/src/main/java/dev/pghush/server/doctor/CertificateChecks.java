@@ -1,18 +1,14 @@
 package dev.pghush.server.doctor;
 
-import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.tls.ListenerTls;
+import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.tls.UpstreamTls;
-import dev.pghush.core.transport.Address;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.run.Secrets;
-import io.netty.buffer.ByteBufUtil;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.security.GeneralSecurityException;
+import dev.pghush.server.run.ServerCheck;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,23 +16,36 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import javax.net.ssl.SSLSocket;
-import org.postgresql.ssl.NonValidatingFactory;
 
 /** Whether the certificates on the two legs let channel binding work, and how long they last. */
 final class CertificateChecks {
     private static final Duration SOON = Duration.ofDays(30);
-    private static final int TIMEOUT_MILLIS = 5000;
 
     private CertificateChecks() {}
 
-    static List<Finding> all(LiveSettings settings, RouteSettings route, Address.Tcp server) {
+    /** What protects the leg to the server, unless nothing needs to. */
+    static Optional<Finding> encryption(RouteSettings.Upstream server, boolean encrypted) {
+        String cure =
+                "ask for sslmode=verify-full, and name the provider's CA in sslrootcert unless it is a public one";
+        if (server.replacesBinding()) {
+            return Optional.of(Finding.note(ServerCheck.bindingReplaced(server), ""));
+        } else if (encrypted && server.mode().compareTo(TlsMode.VERIFY_CA) >= 0) {
+            return Optional.of(Finding.ok("the server's certificate passes " + Words.of(server.mode())));
+        } else if (server.address().local() || (server.mode() == TlsMode.REQUIRE && server.ca() != null)) {
+            return Optional.empty();
+        }
+        return Optional.of(Finding.warn(
+                encrypted
+                        ? "the connection has TLS, but the server's certificate is not checked"
+                        : "the connection to the server is in clear",
+                cure));
+    }
+
+    static List<Finding> all(LiveSettings settings, RouteSettings route, Optional<X509Certificate> servers) {
         Secrets secrets;
-        Optional<X509Certificate> servers;
         try {
             secrets = Secrets.load(settings);
-            servers = certificateOf(server);
-        } catch (ConfigException | IOException | GeneralSecurityException e) {
+        } catch (ConfigException e) {
             return List.of(new Finding(Finding.Level.SKIPPED, "skipped the certificates: " + e.getMessage(), ""));
         }
         Optional<X509Certificate> proxys =
@@ -50,8 +59,8 @@ final class CertificateChecks {
         findings.add(
                 secrets.upstream(route) != null && proxys.isPresent() && servers.isPresent() && !proxys.equals(servers)
                         ? Finding.warn(
-                                "the proxy and the server have different certificates, which breaks SCRAM channel binding for libpq, dblink and postgres_fdw",
-                                "give listen.tls the server's own certificate and key, or reach the server without TLS over loopback or a Unix socket, or set channel_binding=disable in the clients")
+                                "the proxy and the server have different certificates, which breaks SCRAM channel binding for libpq, pgjdbc, dblink and postgres_fdw",
+                                "give listen.tls the server's own certificate and key, or reach the server without TLS over loopback or a Unix socket, or switch channel binding off in the clients: channel_binding=disable for libpq and postgres.js, channelBinding=disable for pgjdbc")
                         : Finding.ok("no certificate stands in the way of SCRAM"));
         return findings;
     }
@@ -65,21 +74,5 @@ final class CertificateChecks {
         return end.isBefore(Instant.now().plus(SOON))
                 ? Finding.warn(text, "renew it; the proxy picks up new files without a restart")
                 : Finding.ok(text);
-    }
-
-    private static Optional<X509Certificate> certificateOf(Address.Tcp server)
-            throws IOException, GeneralSecurityException {
-        try (Socket socket = new Socket()) {
-            socket.connect(new InetSocketAddress(server.host(), server.port()), TIMEOUT_MILLIS);
-            socket.setSoTimeout(TIMEOUT_MILLIS);
-            socket.getOutputStream().write(ByteBufUtil.getBytes(StartupPacket.Encryption.TLS.encode()));
-            if (socket.getInputStream().read() != 'S') {
-                return Optional.empty();
-            }
-            try (SSLSocket tls = (SSLSocket)
-                    new NonValidatingFactory(null).createSocket(socket, server.host(), server.port(), true)) {
-                return Optional.of((X509Certificate) tls.getSession().getPeerCertificates()[0]);
-            }
-        }
     }
 }
