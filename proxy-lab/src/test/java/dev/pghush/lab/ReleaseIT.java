@@ -99,7 +99,7 @@ class ReleaseIT extends Rig {
 
         List<String> released = Files.readAllLines(RELEASED.resolve(version).resolve("surface.txt"));
         assertThat(released).isNotEmpty();
-        assertThat(released.stream().filter(fact -> !facts.contains(fact)))
+        assertThat(released.stream().filter(fact -> !holds(fact)))
                 .as("what was released in %s and no longer holds", version)
                 .isEmpty();
     }
@@ -117,6 +117,20 @@ class ReleaseIT extends Rig {
                         String.valueOf(Machine.freePort()),
                         String.valueOf(Machine.freePort())))
                 .isEqualTo(Files.readString(folder.resolve("script.txt")));
+    }
+
+    /** A command may come to require less than it did. */
+    private boolean holds(String fact) {
+        String[] parts = fact.split(" requires ", 2);
+        return facts.contains(fact)
+                || (parts.length == 2
+                        && facts.stream()
+                                .filter(today -> today.startsWith(parts[0] + " requires "))
+                                .anyMatch(today -> words(fact).containsAll(words(today))));
+    }
+
+    private static List<String> words(String fact) {
+        return List.of(fact.split("[\\[\\], ]+", -1));
     }
 
     private void command(CommandSpec command) {

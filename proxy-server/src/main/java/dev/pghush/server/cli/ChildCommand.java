@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -24,13 +25,18 @@ final class ChildCommand {
     private final ProcessBuilder builder;
 
     ChildCommand(List<String> words) {
-        builder = new ProcessBuilder(words).inheritIO();
+        builder = new ProcessBuilder(new ArrayList<>(words)).inheritIO();
         for (String variable : LAUNCHERS_VARIABLES) {
             String callers = environment().remove("PGHUSH_CALLERS_" + variable);
             if (callers != null) {
                 environment().compute(variable, (name, ours) -> callers.isEmpty() ? null : callers);
             }
         }
+    }
+
+    /** Its name and its arguments, to change before it runs. */
+    List<String> words() {
+        return builder.command();
     }
 
     /** Its variables, to change before it runs. */

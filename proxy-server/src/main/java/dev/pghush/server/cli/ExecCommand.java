@@ -2,13 +2,14 @@ package dev.pghush.server.cli;
 
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.internal.config.ConfigException;
+import dev.pghush.rules.internal.text.Passwords;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Units;
 import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.SavedFile;
 import dev.pghush.server.config.Settings;
-import dev.pghush.server.exec.ClientEnvironment;
 import dev.pghush.server.exec.Gate;
+import dev.pghush.server.exec.PrivateRoute;
 import dev.pghush.server.report.Breakdown;
 import dev.pghush.server.report.Report;
 import dev.pghush.server.run.Logging;
@@ -16,9 +17,7 @@ import dev.pghush.server.run.Pghush;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -38,8 +37,17 @@ final class ExecCommand extends Subcommand {
     private static final int CANNOT_RUN = 126;
     private static final int NOT_FOUND = 127;
 
-    @Option(names = "--upstream", paramLabel = "ADDR", required = true, description = "The PostgreSQL server.")
-    String upstream = "";
+    @Option(
+            names = "--upstream",
+            paramLabel = "ADDR",
+            description = "The server, as an address or a URL (default: DATABASE_URL, or else PGHOST).")
+    @Nullable
+    String upstream;
+
+    @Option(
+            names = "--expand",
+            description = "Put the proxy for {url}, {jdbc-url}, {host} and {port} in the arguments.")
+    boolean expand;
 
     @Option(names = "--config", paramLabel = "FILE", description = "More settings for the proxy.")
     @Nullable
@@ -92,9 +100,7 @@ final class ExecCommand extends Subcommand {
                 update,
                 traffic,
                 allowEmpty);
-        Map<String, String> flags = new HashMap<>(Gate.PRIVATE_PROXY);
-        flags.put("upstream.address", upstream);
-        ConfigSource source = new ConfigSource(config, System.getenv(), flags);
+        ConfigSource source = new ConfigSource(config, System.getenv(), Gate.PRIVATE_PROXY);
         Settings settings = source.load();
         Gate gate = new Gate(checks, settings.startup(), this::tell);
         if (report != null) {
@@ -103,10 +109,9 @@ final class ExecCommand extends Subcommand {
 
         int status;
         Breakdown seen;
-        try (Pghush proxy = new Pghush(source, Pghush.Purpose.GATE, gate.watcher())) {
-            status = run(
-                    (Address.Tcp) proxy.address(),
-                    settings.live().routes().get(0).listen().tls() != null);
+        try (PrivateRoute route = route(source);
+                Pghush proxy = new Pghush(route.source(), Pghush.Purpose.GATE, gate.watcher())) {
+            status = run(route, (Address.Tcp) proxy.address());
             seen = new Breakdown(proxy.fleet());
         } finally {
             Logging.flush();
@@ -115,14 +120,22 @@ final class ExecCommand extends Subcommand {
         return conclude(status, gate, seen);
     }
 
-    private int run(Address.Tcp proxy, boolean tls) throws InterruptedException {
+    private PrivateRoute route(ConfigSource source) throws ConfigException, IOException {
+        try {
+            return new PrivateRoute(upstream, source, this::tell);
+        } catch (IllegalArgumentException e) {
+            throw wrongUsage(e.getMessage());
+        }
+    }
+
+    private int run(PrivateRoute route, Address.Tcp proxy) throws IOException, InterruptedException {
         ChildCommand child = new ChildCommand(command);
-        ClientEnvironment.leadTo(proxy, tls, child.environment()).forEach(this::tell);
+        route.lead(proxy, child.words(), child.environment(), expand);
         try {
             return child.run();
         } catch (IOException e) {
             String cause = String.valueOf(e.getMessage());
-            tell("cannot run " + command.get(0) + ": "
+            tell("cannot run " + Passwords.hidden(command.get(0)) + ": "
                     + cause.replaceFirst("(?s).*[,)] ", "").strip());
             return cause.matches("(?s).*error[=:] ?2\\b.*") ? NOT_FOUND : CANNOT_RUN;
         }

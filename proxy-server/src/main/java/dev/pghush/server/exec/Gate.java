@@ -42,6 +42,9 @@ public final class Gate {
             "127.0.0.1:0",
             "admin.address",
             "127.0.0.1:0",
+            // PrivateRoute finds the server, so the one in a file is not judged.
+            "upstream.address",
+            "127.0.0.1:5432",
             "routes",
             "none",
             "mode",
