@@ -3,14 +3,10 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <!-- Its timestamp gives the jars in the package the time that the AOT cache expects. -->
-  <parent>
-    <groupId>dev.pghush</groupId>
-    <artifactId>pghush</artifactId>
-    <version>0.3.0</version>
-    <relativePath>../..</relativePath>
-  </parent>
+  <!-- The parent's timestamp would replace the times of the jars, which the AOT cache checks. So this has no parent. -->
+  <groupId>dev.pghush</groupId>
   <artifactId>debian-package</artifactId>
+  <version>${revision}</version>
   <packaging>pom</packaging>
   <description>Turns the Linux archive into a Debian package. The script "build" runs this, and sets its properties.</description>
 
