@@ -140,7 +140,7 @@ public final class Bench implements Callable<Integer> {
         }
         if (chosen.contains("jmh")) {
             new Runner(new OptionsBuilder()
-                            .include(NoticePathBenchmark.class.getName())
+                            .include(MessageBenchmark.class.getName())
                             .addProfiler(GCProfiler.class)
                             .shouldFailOnError(true)
                             .build())

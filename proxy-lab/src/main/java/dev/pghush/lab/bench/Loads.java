@@ -23,6 +23,11 @@ import java.util.stream.Stream;
 
 /** The work itself, done by pgbench, psql and dblink. */
 final class Loads {
+    /** 20 kB of SQL as an ORM writes it. It lacks the literal at its end. */
+    static final String LONG_SQL = IntStream.range(0, 400)
+            .mapToObj(i -> "\"pgbench_accounts\".\"abalance\" AS \"balance_" + (char) ('a' + i % 26) + i + "\"")
+            .collect(joining(", ", "SELECT ", " FROM \"pgbench_accounts\" WHERE \"aid\" = "));
+
     private static final int FLOOD = 300_000;
     private static final int ROWS = 1_500_000;
 
@@ -49,12 +54,8 @@ final class Loads {
         return transactions(protocol + "-" + clients, clients, false, "-S", "-M", protocol);
     }
 
-    /** 20 kB of SQL as an ORM writes it, with a literal at its end. */
     Load longSql() throws IOException {
-        String columns = IntStream.range(0, 400)
-                .mapToObj(i -> "\"pgbench_accounts\".\"abalance\" AS \"balance_" + (char) ('a' + i % 26) + i + "\"")
-                .collect(joining(", "));
-        return script("long-sql", "SELECT " + columns + " FROM \"pgbench_accounts\" WHERE \"aid\" = :id");
+        return script("long-sql", LONG_SQL + ":id");
     }
 
     /** Nearly every statement is a new one, because its column has a new name. */

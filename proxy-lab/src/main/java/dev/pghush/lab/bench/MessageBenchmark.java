@@ -10,6 +10,7 @@ import dev.pghush.core.internal.memory.Budget;
 import dev.pghush.core.internal.session.LoopContext;
 import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.session.Workspace;
+import dev.pghush.core.internal.traffic.TrafficTable;
 import dev.pghush.core.policy.NoticePolicy;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.Suppression;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -53,15 +55,18 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 4, time = 1)
 @SuppressWarnings("NullAway.Init") // JMH sets the fields up.
-public class NoticePathBenchmark implements Session.Link {
+public class MessageBenchmark implements Session.Link {
     private static final int MESSAGES = 400;
 
-    /** {@code rows} has no notices, and {@code scanner} has no rules. */
-    @Param({"rows", "scanner", "one-rule", "hundred-rules", "attribution"})
+    /** The first three have no notices, and {@code scanner} has no rules. */
+    @Param({"query", "long-query", "rows", "scanner", "one-rule", "hundred-rules", "attribution"})
     public String stage;
 
     private Session session;
     private ByteBuf read;
+
+    /** In the stages of queries, each message of the server's is the answer to this. */
+    private @Nullable ByteBuf query;
 
     /** Opens a session and prepares one read. */
     @Setup
@@ -82,23 +87,26 @@ public class NoticePathBenchmark implements Session.Link {
                                 ? List.of(new Attribution(List.of(), books, 10), new Tail())
                                 : List.of());
         Budget budget = new Budget(1 << 24);
+        Workspace loop = new Workspace(budget, budget.allocator(), System::nanoTime);
+        loop.countTraffic(new TrafficTable(1 << 22, 1024, application -> true), new LabelSets(10));
         session = new Session(
                 new LoopContext(
-                        new Workspace(budget, budget.allocator(), System::nanoTime),
-                        SessionIdentity.DEFAULT_ROUTE,
-                        policy,
-                        books.ledger(),
-                        new LabelSets(10),
-                        1 << 16),
+                        loop, SessionIdentity.DEFAULT_ROUTE, policy, books.ledger(), new LabelSets(10), 1 << 16),
                 (StartupMessage) requireNonNull(StartupPacket.read(buffer(Wire.startup(0)))),
                 InetAddress.getLoopbackAddress(),
                 true,
                 this);
         session.takeTurn(buffer(Frame.AUTHENTICATED.wire() + Frame.READY.wire()), System.nanoTime());
+        if (stage.endsWith("query")) {
+            String sql = stage.equals("query") ? "SELECT abalance FROM pgbench_accounts WHERE aid = " : Loads.LONG_SQL;
+            query = buffer(Frame.query(sql + 123456).wire());
+            read = buffer(Frame.READY.wire());
+            return;
+        }
         session.fromClient(buffer(Frame.query("select flood(1)").wire()), 0);
         read = buffer(IntStream.range(0, MESSAGES)
                 .mapToObj(i -> stage.equals("rows")
-                        ? new Frame('D', "x".repeat(160))
+                        ? new Frame('D', "\0\12" + (Frame.int32(6) + "123456").repeat(10))
                         : Frame.notice("processing row " + (1000 + i) + " of the nightly batch"))
                 .map(Frame::wire)
                 .collect(joining()));
@@ -109,8 +117,13 @@ public class NoticePathBenchmark implements Session.Link {
     @OperationsPerInvocation(MESSAGES)
     public int message() {
         int suppressed = 0;
-        for (read.readerIndex(0); read.isReadable(); ) {
-            suppressed += session.takeTurn(read, System.nanoTime());
+        for (int i = 0; i < (query == null ? 1 : MESSAGES); i++) {
+            if (query != null) {
+                session.fromClient(query.readerIndex(0).retain(), 0);
+            }
+            for (read.readerIndex(0); read.isReadable(); ) {
+                suppressed += session.takeTurn(read, System.nanoTime());
+            }
         }
         return suppressed;
     }
