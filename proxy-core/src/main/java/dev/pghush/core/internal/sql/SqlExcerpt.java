@@ -22,8 +22,22 @@ final class SqlExcerpt {
     }
 
     void add(int next) {
-        bytes[length < PART ? length : PART + length % PART] = (byte) next;
+        bytes[place()] = (byte) next;
         length++;
+    }
+
+    /** Adds the start of an array, which must fit into the ring. */
+    void add(byte[] more, int count) {
+        int beforeEnd = Math.min(count, bytes.length - place());
+        System.arraycopy(more, 0, bytes, place(), beforeEnd);
+        if (beforeEnd < count) {
+            System.arraycopy(more, beforeEnd, bytes, PART, count - beforeEnd);
+        }
+        length += count;
+    }
+
+    private int place() {
+        return length < PART ? length : PART + (length & (PART - 1));
     }
 
     String text(Charset charset) {

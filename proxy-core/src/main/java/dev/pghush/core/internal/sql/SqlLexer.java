@@ -39,6 +39,16 @@ public final class SqlLexer {
     /** Stands for any byte of a character outside ASCII. */
     private static final char FOREIGN = 0x80;
 
+    /** What each byte means within a word, which is its lower case, or 0 if it ends the word. */
+    private static final byte[] IN_WORD = new byte[256];
+
+    static {
+        for (char c = 0; c < IN_WORD.length; c++) {
+            boolean within = c >= FOREIGN || letter(c) || digit(c) || c == '$';
+            IN_WORD[c] = (byte) (!within ? 0 : c >= 'A' && c <= 'Z' ? c | 0x20 : c);
+        }
+    }
+
     private enum State {
         BETWEEN,
         WORD,
@@ -76,6 +86,7 @@ public final class SqlLexer {
     private char quote;
     private boolean prefixed;
     private boolean escaped;
+    private boolean hasQuote;
     private int backslashes;
     private boolean backslashesAfterForeign;
 
@@ -107,8 +118,14 @@ public final class SqlLexer {
 
     /** Reads the next piece. */
     public void read(byte[] bytes, int from, int to) {
-        for (int at = from; at < to; at++) {
-            read(bytes[at]);
+        boolean plain = keepsDigits && !hidesAscii;
+        for (int at = from; at < to; ) {
+            read(bytes[at++]);
+            if (plain && state == State.WORD) {
+                at = restOfWord(bytes, at, to);
+            } else if (plain && state == State.QUOTED && backslashes == 0 && body == null) {
+                at = restOfQuotes(bytes, at, to);
+            }
         }
     }
 
@@ -145,6 +162,11 @@ public final class SqlLexer {
         return hash;
     }
 
+    /** Whether a quoted token has a quote of its own in it. */
+    boolean hasQuote() {
+        return hasQuote;
+    }
+
     /** Whether white space or a comment stood before the token. */
     public boolean spaced() {
         return spaced;
@@ -156,6 +178,38 @@ public final class SqlLexer {
      */
     public boolean doubtful() {
         return doubtful;
+    }
+
+    // Most bytes lie within a word or within quotes, and change no state. These two take a run of them, and say where
+    // it ends.
+    private int restOfWord(byte[] bytes, int from, int to) {
+        int end = Math.min(to, from + NAME_BYTES - length);
+        long sum = hash;
+        int at = from;
+        for (; at < end && IN_WORD[bytes[at] & 0xff] != 0; at++) {
+            sum = addToName(sum, IN_WORD[bytes[at] & 0xff]);
+        }
+        keepRun(bytes, from, at, sum);
+        return at;
+    }
+
+    private int restOfQuotes(byte[] bytes, int from, int to) {
+        int end = quote == '"' ? Math.min(to, from + NAME_BYTES - length) : to;
+        long sum = hash;
+        int at = from;
+        for (; at < end && bytes[at] != quote && bytes[at] != '\\'; at++) {
+            sum = addToName(sum, bytes[at]);
+        }
+        previous = at == from ? previous : bytes[at - 1] < 0 ? FOREIGN : (char) bytes[at - 1];
+        keepRun(bytes, from, at, sum);
+        return at;
+    }
+
+    private void keepRun(byte[] bytes, int from, int to, long hashWithRun) {
+        int kept = Math.min(to - from, NAME_BYTES - length);
+        System.arraycopy(bytes, from, text, length, kept);
+        length += kept;
+        hash = hashWithRun;
     }
 
     private void read(byte raw) {
@@ -206,9 +260,9 @@ public final class SqlLexer {
     }
 
     private void inWord(char c, byte raw) {
-        if (letter(c) || digit(c) || c == '$') {
+        if (IN_WORD[c] != 0) {
             if (length < NAME_BYTES) {
-                keep(raw, c >= 'A' && c <= 'Z' ? c | 0x20 : raw);
+                keep(raw, c == FOREIGN ? raw : IN_WORD[c]);
             }
         } else if (c == '\'' && length == 1 && "ebxn".indexOf(text[0] | 0x20) >= 0) {
             openQuotes(c, (text[0] | 0x20) == 'e');
@@ -266,7 +320,7 @@ public final class SqlLexer {
         state = State.QUOTED;
         quote = previous = c;
         prefixed = withEscapes;
-        escaped = false;
+        escaped = hasQuote = false;
         length = backslashes = 0;
         hash = EMPTY_NAME;
     }
@@ -289,6 +343,7 @@ public final class SqlLexer {
     private void afterQuote(char c, byte raw) {
         if (c == quote) {
             state = State.QUOTED;
+            hasQuote = true;
             content(raw);
         } else {
             doubtful |= quote == '\'' && (letter(c) || digit(c));

@@ -240,12 +240,15 @@ public final class StatementReader implements SqlLexer.Listener {
         if (quoted) {
             text.add('"');
         }
-        for (int i = 0; i < lexer.length(); i++) {
-            byte next = lexer.text()[i];
-            if (next == '"') {
-                text.add(next);
+        if (quoted && lexer.hasQuote()) {
+            for (int i = 0; i < lexer.length(); i++) {
+                if (lexer.text()[i] == '"') {
+                    text.add('"');
+                }
+                text.add(lexer.text()[i]);
             }
-            text.add(next);
+        } else {
+            text.add(lexer.text(), lexer.length());
         }
         if (quoted) {
             text.add('"');
