@@ -14,6 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against Linux's own choice among the listeners of a port. */
@@ -23,6 +24,7 @@ class SharedPortTest {
 
     private final Network network = new EpollNetwork(Duration.ofMinutes(2));
     private final List<Listener> listeners = new ArrayList<>();
+    private InetAddress host = InetAddress.getLoopbackAddress();
     private int port;
 
     @BeforeAll
@@ -36,8 +38,9 @@ class SharedPortTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {2, 3})
-    void whicheverListenerLeavesGetsNoMoreConnections(int together) throws IOException {
+    @CsvSource({"127.0.0.1, 2", "127.0.0.1, 3", "0.0.0.0, 2"})
+    void whicheverListenerLeavesGetsNoMoreConnections(String address, int together) throws IOException {
+        host = InetAddress.getByName(address);
         Random random = new Random(1);
         for (int round = 0; round < 20; round++) {
             while (listeners.size() < together) {
@@ -63,7 +66,7 @@ class SharedPortTest {
     }
 
     private void join() throws IOException {
-        Listener listener = network.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), true);
+        Listener listener = network.listen(new InetSocketAddress(host, port), true);
         listeners.add(listener);
         port = listener.port();
     }
