@@ -65,3 +65,19 @@ tests:
         eval_time: 10m
         exp_samples:
           - { labels: '{alertname="PghushAbsent"}', value: 1 }
+  # Alerts keep their namespace, and a job of the same name in another namespace does not hide them.
+  - interval: 1m
+    input_series:
+      - { series: 'pghush_notices_received_total{namespace="shop", job="j", database="d", user="u"}', values: 0+120000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{namespace="shop", job="j", kind="notice"}', values: 0+9000000x60 }
+      - { series: 'pghush_upstream_received_bytes_total{namespace="bank", job="j", kind="rows"}', values: 0+90000000x60 }
+      - { series: 'pghush_build_info{namespace="gone", job="j"}', values: 1x10 stale }
+      - { series: 'pghush_build_info{namespace="shop", job="j"}', values: 1x60 }
+      - { series: 'up{namespace="shop", job="j"}', values: 1x60 }
+    promql_expr_test:
+      - expr: count by (alertname, namespace) (ALERTS{alertstate="firing"})
+        eval_time: 50m
+        exp_samples:
+          - { labels: '{alertname="PghushNoticeFlood", namespace="shop"}', value: 1 }
+          - { labels: '{alertname="PghushNoticeShareHigh", namespace="shop"}', value: 1 }
+          - { labels: '{alertname="PghushAbsent", namespace="gone"}', value: 1 }

@@ -1,14 +1,15 @@
+# Every rule keeps the label "namespace", by which the Prometheus Operator routes alerts.
 groups:
   - name: pghush
     rules:
       - record: job_kind:pghush_upstream_received_bytes:rate5m
-        expr: sum by (job, kind) (rate(pghush_upstream_received_bytes_total[5m]))
+        expr: sum by (namespace, job, kind) (rate(pghush_upstream_received_bytes_total[5m]))
       - record: job:pghush_notice_share:ratio_rate5m
         expr: |
-          sum by (job) (job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"})
-            / sum by (job) (job_kind:pghush_upstream_received_bytes:rate5m)
+          sum by (namespace, job) (job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"})
+            / sum by (namespace, job) (job_kind:pghush_upstream_received_bytes:rate5m)
       - record: job_database_user:pghush_notices_received:rate5m
-        expr: sum by (job, database, user) (rate(pghush_notices_received_total[5m]))
+        expr: sum by (namespace, job, database, user) (rate(pghush_notices_received_total[5m]))
 
       # A target is a proxy if it has answered as one, or if its job has the word after any "namespace/".
       - alert: PghushDown
@@ -23,7 +24,7 @@ groups:
       # A job that is gone is remembered for an hour, while other jobs have proxies.
       - alert: PghushAbsent
         expr: |
-          (group by (job) (last_over_time(pghush_build_info[1h])) unless on (job) up)
+          (group by (namespace, job) (last_over_time(pghush_build_info[1h])) unless on (namespace, job) up)
             or absent(pghush_build_info)
         for: 5m
         labels: { severity: critical }
@@ -40,7 +41,7 @@ groups:
       - alert: PghushNoticeShareHigh
         expr: |
           job:pghush_notice_share:ratio_rate5m > 0.5
-            and on (job) job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"} > 10000
+            and on (namespace, job) job_kind:pghush_upstream_received_bytes:rate5m{kind="notice"} > 10000
         for: 30m
         labels: { severity: info }
         annotations:

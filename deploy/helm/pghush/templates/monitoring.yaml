@@ -18,6 +18,8 @@ metadata:
   {{- include "pghush.metadata" (list . "" .Values.prometheusRule.labels) | nindent 2 }}
 spec:
   {{- $rules := .Files.Get "files/rules.yaml" }}
+  {{- /* A series that is absent has no namespace, and the Operator routes alerts by that label. */}}
+  {{- $rules = $rules | replace "absent(pghush_build_info)" (printf `label_replace(absent(pghush_build_info), "namespace", %q, "", "")` .Release.Namespace) }}
   {{- if .Values.podMonitor.enabled }}
   {{- /* The Operator names the job after the PodMonitor, so these alerts need not guess which targets are proxies. */}}
   {{- $job := printf `job="%s/%s"` .Release.Namespace (include "pghush.name" .) }}

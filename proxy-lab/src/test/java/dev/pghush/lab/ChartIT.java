@@ -239,7 +239,10 @@ class ChartIT extends Rig {
         assertThat(template(
                         "{ enabled: true, config: null, fullnameOverride: \"no\", podMonitor: { enabled: true }, prometheusRule: { enabled: true } }",
                         ""))
-                .contains("up{job=\"default/no\"}", "absent(pghush_build_info{job=\"default/no\"})", "name: \"no\"");
+                .contains(
+                        "up{job=\"default/no\"}",
+                        "label_replace(absent(pghush_build_info{job=\"default/no\"}), \"namespace\", \"default\", \"\", \"\")",
+                        "name: \"no\"");
     }
 
     @Test

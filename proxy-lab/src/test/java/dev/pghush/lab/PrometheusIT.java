@@ -199,7 +199,7 @@ class PrometheusIT extends Rig {
         Map<String, Double> expected = new LinkedHashMap<>();
         expected.put("notice_share", notices / all);
         expected.put("/ sum(rate(pghush_upstream_received", notices / all);
-        expected.put("/ sum by (job) (job_kind", notices / all);
+        expected.put("/ sum by (namespace, job) (job_kind", notices / all);
         expected.put("/ sum(rate(pghush_notices_received_bytes", 1.0);
         expected.put("pghush_upstream_received_bytes", all * perSecond);
         expected.put("pghush_upstream_message_bytes", all * perSecond);
