@@ -14,7 +14,8 @@ jobs:
     timeout-minutes: 40
     container:
       image: debian:bookworm
-      options: --init
+      # An ordinary user's Chromium has a sandbox, whose setuid helper makes namespaces.
+      options: --init --cap-add SYS_ADMIN
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends git ca-certificates curl bzip2
       - uses: actions/checkout@v4
@@ -30,9 +31,34 @@ jobs:
           export PGHUSH_IMAGE_JDK=$JAVA_HOME
           JAVA_HOME=/usr/lib/jvm/java-17-openjdk-amd64 PATH=/usr/bin:$PATH .ci/run
 
-  publish:
+  # The runtime is trained on the processor that it is for.
+  package:
     if: github.ref_type == 'tag'
     needs: test
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 25 }
+      - run: echo "PGHUSH_IMAGE_JDK=$JAVA_HOME" >> "$GITHUB_ENV"
+      - uses: actions/setup-java@v4
+        with: { distribution: temurin, java-version: 17 }
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends maven postgresql
+      - run: deploy/package/build
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package-${{ matrix.runner }}
+          if-no-files-found: error
+          path: |
+            proxy-server/target/pghush-*-linux-*.tar.gz
+            proxy-server/target/pghush_*.deb
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: package
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -66,6 +92,8 @@ jobs:
           tags: ${{ env.IMAGE }}:${{ env.VERSION }}
           sbom: true
           push: true
+      - uses: actions/download-artifact@v4
+        with: { pattern: "package-*", merge-multiple: true, path: packages }
       - name: Publish the chart and the release
         env:
           GH_TOKEN: ${{ github.token }}
@@ -73,4 +101,4 @@ jobs:
           sed -i "s|repository: pghush|repository: $IMAGE|" deploy/helm/pghush/values.yaml
           helm package deploy/helm/pghush --version "$VERSION" --app-version "$VERSION"
           helm push "pghush-$VERSION.tgz" "oci://${IMAGE%/*}/charts"
-          gh release create "$GITHUB_REF_NAME" --generate-notes "pghush-$VERSION".*
+          gh release create "$GITHUB_REF_NAME" --generate-notes "pghush-$VERSION".* packages/*
