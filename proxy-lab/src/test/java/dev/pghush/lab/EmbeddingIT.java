@@ -19,13 +19,15 @@ import dev.pghush.rules.RuleEngine;
 import dev.pghush.rules.hocon.Hocon;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -37,14 +39,22 @@ class EmbeddingIT extends Rig {
     private static final Path RELEASED = Machine.checkout().resolve("proxy-lab/src/test/resources/released");
 
     @Test
-    void theManualsProgramPrintsWhatTheManualSays() throws Exception {
-        assertThat(manualsBlocks().get(0).lines()).hasSize(10);
-        assertManualsProgram(0, NOT_THE_LIBRARY + "|micrometer.*");
+    void theManualsProgramNamesTheLineThatFloods() throws Exception {
+        assertPrintsWhatTheManualSays("WhoFloods", NOT_THE_LIBRARY + "|micrometer.*");
     }
 
     @Test
-    void theManualsProgramWithARegistryOfItsOwnDoesToo() throws Exception {
-        assertManualsProgram(2, NOT_THE_LIBRARY + "|micrometer-registry.*");
+    void theManualsProgramPublishesInARegistryOfItsOwn() throws Exception {
+        assertPrintsWhatTheManualSays("OwnRegistry", NOT_THE_LIBRARY + "|micrometer-registry.*");
+    }
+
+    @Test
+    void theManualsTestPassesUntilItsNoticeIsRaisedInALoop() throws Exception {
+        String test = manualsProgram("ImportTest");
+        runTest(test);
+
+        String flooding = test.replaceFirst("raise notice .*?;", "for i in 1..1000 loop $0 end loop;");
+        assertThatThrownBy(() -> runTest(flooding)).cause().hasMessage("expected: <1> but was: <1000>");
     }
 
     @Test
@@ -84,27 +94,33 @@ class EmbeddingIT extends Rig {
                 .port();
     }
 
-    /** Runs a block of the manual, with the imports of the blocks up to the one behind it. */
-    private void assertManualsProgram(int block, String leftOut) throws IOException {
-        List<String> blocks = manualsBlocks();
-        String imports = blocks.stream()
-                .limit(block + 2)
-                .filter(text -> text.startsWith("import"))
-                .collect(joining());
-        String body = blocks.get(block).replace("5432", String.valueOf(POSTGRES.port()));
-        Path program = scratch.write(
-                "Manual.java",
-                imports + "class Manual { public static void main(String[] args) throws Exception {\n" + body + "}}");
+    private void assertPrintsWhatTheManualSays(String name, String leftOut) throws IOException {
+        Path program = scratch.write(name + ".java", manualsProgram(name));
         assertThat(Files.readString(MANUAL))
                 .contains("It prints `" + run(program, leftOut).strip() + "`.");
     }
 
-    private static List<String> manualsBlocks() throws IOException {
+    private static String manualsProgram(String name) throws IOException {
         return Pattern.compile("(?s)```java\n(.*?)```")
                 .matcher(Files.readString(MANUAL))
                 .results()
-                .map(block -> block.group(1))
-                .toList();
+                .map(block -> block.group(1).replace("5432", String.valueOf(POSTGRES.port())))
+                .filter(program -> program.contains("public class " + name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Compiles the manual's JUnit class, and calls its test in this JVM. */
+    private void runTest(String source) throws Exception {
+        Path file = scratch.write("ImportTest.java", source);
+        assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, "-proc:none", file.toString()))
+                .isZero();
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {scratch.path().toUri().toURL()})) {
+            Class<?> test = loader.loadClass("ImportTest");
+            test.getMethod("anImportRaisesOneNotice")
+                    .invoke(test.getConstructor().newInstance());
+        }
     }
 
     /** Compiles a source file and runs it, with the program's jars but for some. */
