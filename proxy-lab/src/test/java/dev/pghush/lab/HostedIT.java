@@ -273,6 +273,10 @@ class HostedIT extends Rig {
                         .err())
                 .contains("several hosts")
                 .doesNotContain("secret");
+        assertThat(pghush("exec", "--upstream", url(1).replace("secret", "a/secret"), "true")
+                        .err())
+                .contains("write / as %2F")
+                .doesNotContain("secret");
     }
 
     private int pooler() throws IOException {

@@ -260,7 +260,7 @@ public record ConnectionString(
                 || requireNonNullElse(url.group("path"), "").contains("@")
                 || !Stream.of(url.group("hosts").split(",", -1)).allMatch(HOST.asMatchPredicate())) {
             throw new IllegalArgumentException(
-                    "expected a URL such as postgresql://HOST:PORT/DATABASE; in a password, write / as %2F and # as %23");
+                    "expected a URL such as postgresql://HOST/DATABASE; in a password, write / as %2F and # as %23");
         }
         Dialect dialect = text.regionMatches(true, 0, "jdbc:", 0, 5) ? Dialect.JDBC : Dialect.URL;
         return new ConnectionString(

@@ -76,7 +76,7 @@ public final class Doctor {
                     ConnectionString.parse(url)
                             .orElseThrow(
                                     () -> new IllegalArgumentException(
-                                            "expected a URL such as postgresql://me@host:5432/db, with the password in PGPASSWORD or ~/.pgpass")),
+                                            "expected a URL such as postgresql://HOST/DATABASE?user=NAME, with the password in PGPASSWORD or ~/.pgpass")),
                     environment);
             server = route.upstream().to(destination, destination.demand(), environment);
         }
