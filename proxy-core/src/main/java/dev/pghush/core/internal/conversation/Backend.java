@@ -128,11 +128,11 @@ final class Backend {
         commandBegins();
     }
 
-    /** The request at hand has failed, perhaps because the server could not read its SQL. */
-    void failed(boolean malformed) {
+    /** The request at hand has failed. */
+    void failed(String sqlState) {
         failed = true;
-        if (malformed && written != null) {
-            written.malformed();
+        if (written != null) {
+            written.failed(sqlState);
         }
     }
 

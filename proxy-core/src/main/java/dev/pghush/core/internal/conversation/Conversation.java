@@ -177,10 +177,10 @@ public final class Conversation {
         }
     }
 
-    /** The server has sent an error. {@code malformed} says whether it is one about the form of some SQL. */
-    public void failed(boolean malformed) {
+    /** The server has sent an error. */
+    public void failed(String sqlState) {
         commandEnds();
-        backend.failed(malformed);
+        backend.failed(sqlState);
         Request request = queue.first();
         if (request == null || !request.kind.extended()) {
             return;

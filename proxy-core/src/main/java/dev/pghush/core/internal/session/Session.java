@@ -32,7 +32,6 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
 import java.util.ArrayList;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.PgMessageType;
 
@@ -55,9 +54,6 @@ public final class Session implements SessionView {
 
     /** Enough for an error's translated severity, and the untranslated one and the SQLSTATE behind it. */
     private static final int ERROR_PEEK = 96;
-
-    /** The SQLSTATEs of SQL that the server cannot read: its syntax, its escapes or its encoding. */
-    private static final Set<String> MALFORMED = Set.of("42601", "22025", "22021", "22P05", "22P06", "54001");
 
     /** A process ID and the longest cancel key. */
     private static final int KEY_PEEK = Integer.BYTES + 256;
@@ -428,7 +424,7 @@ public final class Session implements SessionView {
                     }
                     fatalSeen = head.toString(body, seen, US_ASCII).contains("\0VFATAL\0");
                     statementEnds(true);
-                    conversation.failed(MALFORMED.contains(sqlState));
+                    conversation.failed(sqlState);
                 }
                 case PgMessageType.READY_FOR_QUERY_RESPONSE -> {
                     if (mute != null && conversation.startingUp()) {

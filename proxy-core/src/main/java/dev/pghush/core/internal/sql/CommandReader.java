@@ -34,6 +34,10 @@ final class CommandReader {
     private long name;
     private @Nullable Kind kind;
 
+    // Whether it has had a SET, and behind that an = or a TO.
+    private boolean sets;
+    private boolean inValue;
+
     /** Whether this is the body of a function in SQL's own syntax, whose semicolons end no command. */
     private boolean atomic;
 
@@ -43,7 +47,7 @@ final class CommandReader {
         found.clear();
         setting.setLength(0);
         index = tokens = 0;
-        atomic = false;
+        atomic = sets = inValue = false;
         kind = null;
     }
 
@@ -57,7 +61,8 @@ final class CommandReader {
         return tokens > 0 && verb == Keyword.DO;
     }
 
-    /** Takes a token at a depth of brackets, and returns whether it names a savepoint, a cursor or a prepared statement. */
+    /** Takes a token at a depth of brackets, and returns whether it is a name that stands for a value: that of a savepoint, a
+     * cursor or a prepared statement, or a setting's value without quotes. */
     boolean token(Token token, Keyword word, SqlLexer lexer, int depth) {
         boolean semicolon = token == Token.SYMBOL && lexer.text()[0] == ';';
         if (word == Keyword.ATOMIC && depth == 0 && tokens > 0 && verb == Keyword.CREATE && previous == Keyword.BEGIN) {
@@ -77,6 +82,10 @@ final class CommandReader {
             inSetting(token, lexer);
         }
         boolean named = tokens > 0 && (token == Token.WORD || token == Token.QUOTED_NAME) && isName(word, lexer.hash());
+        if (verb == Keyword.SET || verb == Keyword.ALTER) {
+            sets |= word == Keyword.SET;
+            inValue |= sets && (word == Keyword.TO || (token == Token.SYMBOL && lexer.text()[0] == '='));
+        }
         previous = word;
         tokens++;
         return named;
@@ -95,6 +104,7 @@ final class CommandReader {
             add(kind, false);
         }
         kind = null;
+        sets = inValue = false;
         name = tokens = 0;
         index++;
     }
@@ -136,7 +146,7 @@ final class CommandReader {
                 return previous == Keyword.OF;
             }
             default -> {
-                return false;
+                return inValue;
             }
         }
     }

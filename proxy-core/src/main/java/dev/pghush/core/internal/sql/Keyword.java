@@ -14,6 +14,7 @@ enum Keyword {
     UPDATE,
     DELETE,
     CREATE,
+    ALTER,
     BEGIN,
     SET,
     RESET,
@@ -58,6 +59,11 @@ enum Keyword {
     FALSE,
     DEFAULT,
     CAST,
+    DATE,
+    TIMESTAMP,
+    TIMESTAMPTZ,
+    INTERVAL,
+    UUID,
     IS,
     NOT,
     // The body of a function, and settings.
@@ -85,6 +91,14 @@ enum Keyword {
                             .reduce(SqlLexer.EMPTY_NAME, (hash, c) -> SqlLexer.addToName(hash, (int) c)),
                     word);
         }
+    }
+
+    /** Whether a value may follow, as in {@code date '2020-01-01'}. */
+    boolean beginsValue() {
+        return switch (this) {
+            case CAST, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, UUID -> true;
+            default -> false;
+        };
     }
 
     /** The keyword that a lexer has just read. */

@@ -2,10 +2,23 @@ package dev.pghush.core.internal.sql;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Some SQL without its values. The sessions of one event loop share it through a {@link StatementCache}. */
 public final class Statement {
+    /** The SQLSTATEs of SQL that the server cannot read: its syntax, its escapes or its encoding. */
+    private static final Set<String> MALFORMED = Set.of("42601", "22025", "22021", "22P05", "22P06", "54001");
+
+    /** Those of a column or a table that does not exist, which is how the server takes a value without its quotes. */
+    private static final Set<String> UNKNOWN_NAME = Set.of("42703", "42P01");
+
+    private static final Pattern COMMAND = Pattern.compile(
+            "(?i)(?:insert into|update|delete from|create|alter|drop) [\\w.\"]+|(?:select|with|call|copy|set|do)\\b");
+    private static final Pattern BEFORE_VALUES = Pattern.compile("(?is).*?(?=[=<>~(]| i?like | between |$)");
+
     private final long id;
     private final List<Command> commands;
     private final boolean single;
@@ -13,8 +26,7 @@ public final class Statement {
     private String text;
     private Map<String, String> tags;
 
-    /** How much of the text stands before the first quote or semicolon, or -1 once the server has parsed the SQL. */
-    private int plainLength;
+    private boolean accepted;
 
     // The cache's own.
     final long key;
@@ -26,7 +38,6 @@ public final class Statement {
             long key,
             long id,
             String text,
-            int plainLength,
             Map<String, String> tags,
             List<Command> commands,
             boolean single,
@@ -35,7 +46,6 @@ public final class Statement {
         this.id = id;
         this.text = text;
         this.tags = tags;
-        this.plainLength = plainLength;
         this.commands = commands;
         this.single = single;
         this.asSent = asSent;
@@ -76,18 +86,22 @@ public final class Statement {
         return single && commands.size() == 1 && commands.get(0).kind() == kind ? commands.get(0) : null;
     }
 
-    /** The server has parsed it, so its quotes are where they seemed. */
+    /** The server has understood it, so its quotes are where they seemed and its names are names. */
     public void accepted() {
-        plainLength = -1;
+        accepted = true;
     }
 
-    /** The server could not parse it. A quote may be missing, and then what looks like SQL is someone's data. */
-    public void malformed() {
-        if (plainLength >= 0 && plainLength < text.length()) {
-            text = (text.substring(0, plainLength) + " ...").strip();
-            tags = Map.of();
+    /** The server has refused it. If a quote is missing or of the wrong kind, what looks like SQL is someone's data. */
+    public void failed(String sqlState) {
+        Pattern safe = MALFORMED.contains(sqlState) ? COMMAND : UNKNOWN_NAME.contains(sqlState) ? BEFORE_VALUES : null;
+        if (!accepted && safe != null) {
+            Matcher start = safe.matcher(text);
+            int length = start.lookingAt() ? start.end() : 0;
+            text = length == text.length()
+                    ? text
+                    : text.substring(0, length).replaceFirst("[ .]*$", " ...").strip();
+            tags = MALFORMED.contains(sqlState) ? Map.of() : tags;
         }
-        plainLength = -1;
     }
 
     private static int bytes(String text) {

@@ -27,7 +27,7 @@ public final class StatementReader implements SqlLexer.Listener {
     private final CommentTags tags = new CommentTags();
     private long id;
 
-    // Where the text must end if the SQL is malformed, and where it must end in any case.
+    // Where the text must end if a quote is left open, and where it must end in any case.
     private int plainLength;
     private int certainLength;
 
@@ -158,13 +158,10 @@ public final class StatementReader implements SqlLexer.Listener {
 
     private Statement statement(long key, Charset charset) {
         String shown = certainLength == NONE ? text.text(charset) : text.start(certainLength, charset);
-        String plain =
-                plainLength == NONE ? shown : text.start(plainLength, charset).replaceFirst(" ?\\.\\.\\.$", "");
         return new Statement(
                 key,
                 id,
                 shown,
-                plain.length(),
                 certainLength == NONE ? tags.tags(charset) : Map.of(),
                 List.copyOf(commands.found),
                 commands.single(),
@@ -189,7 +186,7 @@ public final class StatementReader implements SqlLexer.Listener {
             foldedDepth = !leaves ? foldedDepth : depth > listDepth ? depth : NONE;
             listDepth = foldedDepth == NONE ? NONE : listDepth;
             return !leaves;
-        } else if (listDepth != NONE && (value || symbol == '-' || word == Keyword.CAST)) {
+        } else if (listDepth != NONE && (value || symbol == '-' || word.beginsValue())) {
             foldedDepth = depth;
             id = Hash.add(id, '.');
             for (int dot = 0; dot < 3; dot++) {

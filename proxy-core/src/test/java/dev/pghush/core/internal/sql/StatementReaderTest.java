@@ -26,6 +26,9 @@ class StatementReaderTest {
             select * from (values (1), (2)) v, (select 1) w => select * from (values (?)) v, (select ?) w
             SAVEPOINT "s1404_x1"; ROLLBACK TO SAVEPOINT sp2 => SAVEPOINT ?; ROLLBACK TO SAVEPOINT ?
             DECLARE _django_curs_1 NO SCROLL CURSOR FOR select 1 => DECLARE ? NO SCROLL CURSOR FOR select ?
+            set app.token = "secret"; set search_path to a, b; select c => set app.token = ?; set search_path to ?, ?; select c
+            alter role r set app.token to secret; alter table t rename to u => alter role r set app.token to ?; alter table t rename to u
+            select a in (timestamp '2020-01-01', timestamp '2021-01-01') => select a in (...)
             delete from t where current of c1 => delete from t where current of ?
             select 'it's a secret' => select ...
             select 'a\\', secret' => select ...
@@ -116,11 +119,32 @@ class StatementReaderTest {
                 .isEqualTo(expected);
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiterString = " | ", quoteCharacter = '`', textBlock = """
+            42601 | update t set a = 'the dogs' secret cats' toys' | update t ...
+            42601 | alter user r1 with password "secret" | alter user ...
+            42601 | create user bob identified by secret | create user ...
+            42601 | postgres://bob:secret@host/db | ...
+            42601 | select 1 // secret | select ...
+            42703 | insert into t values ("secret", 1) | insert into t values ...
+            42P01 | select a from t where b = secret@example.com | select a from t where b ...
+            42703 | select a from t where b like ‘secret’ | select a from t where b ...
+            42P01 | select a from missing | select a from missing
+            23505 | insert into t values (1) | insert into t values (?)
+            """)
+    void whatMayBeAValueGoesWhenTheServerDoesNotUnderstandIt(String sqlState, String sql, String text) {
+        Statement statement = read(sql);
+        statement.failed(sqlState);
+        statement.failed(sqlState);
+        assertThat(statement.text()).isEqualTo(text);
+    }
+
     @Test
-    void whatFollowsAQuoteGoesWhenTheServerCannotParseIt() {
-        Statement statement = read("update t set a = 'the dogs' secret cats' toys'");
-        statement.malformed();
-        assertThat(statement.text()).isEqualTo("update t set a = ...");
+    void aStatementThatHasWorkedKeepsItsText() {
+        Statement statement = read("select f(1)");
+        statement.accepted();
+        statement.failed("42703");
+        assertThat(statement.text()).isEqualTo("select f(?)");
     }
 
     /** The proxy may not have heard yet of a change to the dialect, so no dialect may show what is a literal in another. */
@@ -154,7 +178,11 @@ class StatementReaderTest {
         byte[] bytes = sql.toString().getBytes(ClientEncoding.named(real.encoding()));
         Statement rightly = read(bytes, real, 1 + random.nextInt(9));
         assertThat(rightly.text()).as("%s", sql).doesNotContain("secret");
-        assertThat(rightly.id()).isEqualTo(read(bytes, real, bytes.length).id());
+        assertThat(rightly)
+                .extracting(Statement::id, Statement::text)
+                .containsExactly(
+                        read(bytes, real, 1).id(),
+                        read(bytes, real, bytes.length).text());
         assertThat(read(bytes, dialect(random), bytes.length).text())
                 .as("%s", sql)
                 .doesNotContain("secret");
