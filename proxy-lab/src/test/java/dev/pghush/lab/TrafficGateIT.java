@@ -51,7 +51,7 @@ class TrafficGateIT extends Rig {
         assertThat(baseline).content().startsWith("pghush baseline 2\n");
         assertThat(statements.get(1))
                 .matches(
-                        "statement \\p{XDigit}{16}: 20 calls, 300 bytes each, \"summary\" 200: select title, summary from gate_docs where id = \\?");
+                        "statement \\p{XDigit}{16}: 20 calls, 20 rows, 300 bytes each, \"summary\" 200: select title, summary from gate_docs where id = \\?");
 
         gate(LIST.repeat(400) + LOOKUP.repeat(190) + "select body from gate_docs;", "--traffic", file)
                 .succeed();

@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import dev.pghush.core.count.Figures;
 import java.io.IOException;
@@ -23,7 +23,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -122,19 +121,17 @@ public final class Baseline {
     List<String> objectionsTo(List<StatementCost> run) {
         Map<String, StatementCost> known = new LinkedHashMap<>();
         requireNonNullElse(statements, List.<StatementCost>of()).forEach(each -> known.put(each.id(), each));
-        Set<String> came = run.stream().map(StatementCost::id).collect(toSet());
+        Map<String, Long> calls = run.stream().collect(toMap(StatementCost::id, StatementCost::calls));
+        // Those that have lost most of their calls may have been replaced.
         List<StatementCost> gone = known.values().stream()
-                .filter(each -> !came.contains(each.id()))
+                .filter(each -> 2 * calls.getOrDefault(each.id(), 0L) < each.calls())
                 .sorted(comparingLong(each -> -each.calls()))
                 .collect(toCollection(ArrayList::new));
         List<String> objections = new ArrayList<>();
         for (StatementCost now : run) {
             StatementCost before = known.get(now.id());
             if (before == null) {
-                before = gone.stream()
-                        .filter(now::sameButForItsColumns)
-                        .findFirst()
-                        .orElse(null);
+                before = gone.stream().filter(now::widens).findFirst().orElse(null);
                 gone.remove(before);
             }
             now.objection(before).ifPresent(objections::add);

@@ -22,18 +22,20 @@ import org.jspecify.annotations.Nullable;
  * @param sql shortened, and safe to print
  * @param columns the bytes for each call of its large columns, by their quoted names, the largest first
  */
-record StatementCost(String id, String sql, long calls, long bytesEach, Map<String, Long> columns) {
+record StatementCost(String id, String sql, long calls, long rows, long bytesEach, Map<String, Long> columns) {
     /** A statement with fewer bytes in a run never fails the gate. */
     static final long SMALL_BYTES = 100_000;
 
-    /** A smaller one has no line. It is far below {@link #SMALL_BYTES}, so that a loop around a small query is known as growth. */
+    /** A query has a line however small it is, so that a loop around it is known as growth. Other SQL needs this size. */
     private static final long RECORDED_BYTES = 1000;
+
+    private static final Pattern QUERY = Pattern.compile("(?i)\\(*(?:select|with|insert|update|delete|merge|call)\\b");
 
     private static final long NEW_BYTES = 1_000_000;
 
     private static final Pattern COLUMN = Pattern.compile(", +(\"(?:[^\"\\\\]|\\\\.){0,400}\") +(\\d{1,15})");
     private static final Pattern LINE = Pattern.compile(
-            "statement +(?<id>[0-9a-f]{16}): +(?<calls>\\d{1,15}) calls, +(?<bytes>\\d{1,15}) bytes each(?<columns>(?:"
+            "statement +(?<id>[0-9a-f]{16}): +(?<calls>\\d{1,15}) calls, +(?<rows>\\d{1,15}) rows, +(?<bytes>\\d{1,15}) bytes each(?<columns>(?:"
                     + COLUMN + "){0,12}): *(?<sql>.*)");
 
     /** One for each statement, the largest first. */
@@ -54,6 +56,7 @@ record StatementCost(String id, String sql, long calls, long bytesEach, Map<Stri
                 row.id(),
                 Printable.of(ShortSql.of(row.statement())),
                 calls,
+                row.rows(),
                 (row.bytes() + calls - 1) / calls,
                 columns);
     }
@@ -71,16 +74,18 @@ record StatementCost(String id, String sql, long calls, long bytesEach, Map<Stri
         return Optional.of(new StatementCost(
                 line.group("id"),
                 line.group("sql"),
-                Long.parseLong(line.group("calls")),
+                Math.max(1, Long.parseLong(line.group("calls"))),
+                Long.parseLong(line.group("rows")),
                 Long.parseLong(line.group("bytes")),
                 columns));
     }
 
     String line() {
-        return "statement %s: %d calls, %d bytes each%s: %s"
+        return "statement %s: %d calls, %d rows, %d bytes each%s: %s"
                 .formatted(
                         id,
                         Baseline.rounded(calls),
+                        Baseline.rounded(rows),
                         Baseline.rounded(bytesEach),
                         columns.entrySet().stream()
                                 .map(column -> ", " + column.getKey() + " " + Baseline.rounded(column.getValue()))
@@ -90,13 +95,11 @@ record StatementCost(String id, String sql, long calls, long bytesEach, Map<Stri
     }
 
     boolean matters() {
-        return bytes() >= RECORDED_BYTES;
+        return bytes() >= RECORDED_BYTES || QUERY.matcher(sql).lookingAt();
     }
 
-    /** Whether the other may be this one with other columns, as an ORM makes it after a migration. */
-    boolean sameButForItsColumns(StatementCost other) {
-        String from = ShortSql.split(sql).from();
-        return !from.isEmpty() && from.equals(ShortSql.split(other.sql).from());
+    boolean widens(StatementCost earlier) {
+        return ShortSql.split(sql).widens(ShortSql.split(earlier.sql));
     }
 
     /** Why it fails the gate, if it does. {@code before} is what the baseline has of it. */
@@ -105,14 +108,19 @@ record StatementCost(String id, String sql, long calls, long bytesEach, Map<Stri
             return Optional.empty();
         } else if (before == null) {
             return bytes() <= NEW_BYTES ? Optional.empty() : reason("New statement", "", Map.of());
-        } else if (bytesEach > 2 * before.bytesEach) {
-            return reason(
-                    "Grown statement",
-                    "The baseline has " + Figures.bytes(before.bytesEach) + " a call. ",
-                    before.columns);
+        }
+        String had = before.id.equals(id) ? "The baseline has " : "It replaces " + before.sql + ", which has ";
+        boolean sameRows = rows > 0 && before.rows > 0 && bytes() / rows <= 1.5 * before.bytes() / before.rows;
+        // A larger fetch size gives the same rows in fewer calls.
+        if (bytesEach > 2 * before.bytesEach && !(sameRows && rows <= before.rows)) {
+            had += Figures.bytes(before.bytesEach) + " a call. ";
+            return sameRows
+                    ? Optional.of("Grown statement: %s. %sIt gives %s a call, and gave %d."
+                            .formatted(this, had, Figures.counted(rows / calls, "row"), before.rows / before.calls))
+                    : reason("Grown statement", had, before.columns);
         } else if (calls >= 10 * before.calls) {
-            return Optional.of("Repeated statement: %s. The baseline has %s. Is it in a loop?"
-                    .formatted(this, Figures.counted(before.calls, "call")));
+            return Optional.of("Repeated statement: %s. %s%s. Is it in a loop?"
+                    .formatted(this, had, Figures.counted(before.calls, "call")));
         }
         return Optional.empty();
     }

@@ -51,7 +51,7 @@ class BaselineTest {
     @Test
     void aStatementsLineIsReadBackWhateverItsNames() throws IOException {
         StatementCost odd = new StatementCost(
-                "00000000000000ff", "select \"x: 1 notices, 2 bytes", 10, 500, Map.of("\"a\\\": 5, \\\"b\"", 400L));
+                "00000000000000ff", "select \"x: 1 notices, 2 bytes", 10, 10, 500, Map.of("\"a\\\": 5, \\\"b\"", 400L));
         String text = new Baseline(List.of(SYNC), List.of(odd, cost("1", "", 1, 1000))).text();
         Baseline read = Baseline.parse("\ufeff" + text.replace("\n", " \r\n"), "f");
         assertThat(read.statements).contains(odd);
@@ -80,7 +80,47 @@ class BaselineTest {
     }
 
     private static StatementCost cost(String id, String sql, int calls, int bytesEach) {
-        return new StatementCost(id.repeat(16), sql, calls, bytesEach, Map.of());
+        return new StatementCost(id.repeat(16), sql, calls, calls, bytesEach, Map.of());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        update t set a = ? returning id       | update t set a = ? returning id, body       | true
+        insert into t (a) values (?)          | insert into t (a, b) values (?, ?) returning * | true
+        select extract(day from a) from t     | select extract(day from a), body from t     | true
+        select a is distinct from b, c from t | select a is distinct from b, c, body from t | true
+        select a from t                       | select * from t                             | true
+        select count(*) from t                | select id, body from t                      | false
+        update t set a = ? returning id       | update u set a = ? returning id, body       | false
+        """)
+    void aStatementWithMoreColumnsIsHeldToTheOneThatItReplacesEvenIfThatStillComes(
+            String before, String after, boolean replaces) {
+        Baseline baseline = new Baseline(List.of(), List.of(cost("1", before, 100, 100)));
+        assertThat(baseline.objectionsTo(List.of(cost("2", after, 100, 3000), cost("1", before, 1, 100))))
+                .hasSize(replaces ? 1 : 0)
+                .allMatch(reason -> reason.startsWith("Grown") && reason.contains("It replaces " + before));
+    }
+
+    @Test
+    void theSameRowsInFewerCallsPassAndMoreRowsAreNamedAsTheCause() {
+        Baseline baseline = new Baseline(List.of(), List.of(fetching(40, 4000, 5000)));
+        assertThat(baseline.objectionsTo(List.of(fetching(2, 4000, 100_000)))).isEmpty();
+        assertThat(baseline.objectionsTo(List.of(fetching(2, 4000, 900_000)))).hasSize(1);
+        assertThat(baseline.objectionsTo(List.of(fetching(40, 12_000, 15_000))))
+                .singleElement()
+                .asString()
+                .endsWith("It gives 300 rows a call, and gave 100.");
+    }
+
+    private static StatementCost fetching(int calls, int rows, int bytesEach) {
+        return new StatementCost("1".repeat(16), "select a from t", calls, rows, bytesEach, Map.of());
+    }
+
+    @Test
+    void aQueryIsRecordedHoweverRareSoThatALoopAroundItFails() {
+        assertThat(cost("1", "SELECT name FROM authors WHERE id = ?", 5, 90).matters())
+                .isTrue();
+        assertThat(cost("1", "create table t (a int)", 1, 20).matters()).isFalse();
     }
 
     @Test
