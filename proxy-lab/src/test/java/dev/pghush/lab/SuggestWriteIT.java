@@ -17,6 +17,17 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("any-server")
 class SuggestWriteIT extends Rig {
     @Test
+    void floodsBeyondTheLimitAreNotLeftOutInSilence() throws Exception {
+        Hush proxy = proxy("mode = observe");
+        login(proxy.port())
+                .query("select flood(900); do $$ begin for i in 1..500 loop raise notice 'x'; end loop; end $$");
+
+        assertThat(pghush("suggest", "--admin", proxy.admin().address(), "--limit", "1")
+                        .err())
+                .contains("Raise --limit for the smaller ones, such as inline_code_block:1");
+    }
+
+    @Test
     void anEditThatIsSavedWhileSuggestWaitsForTheProxyIsKept(@TempDir Path folder) throws Exception {
         Hush proxy = proxy("mode = observe");
         login(proxy.port()).query("select flood(500)");

@@ -42,6 +42,9 @@ final class SuggestedRules {
         int taken = 0;
         for (SiteSum site : report.worthCutting()) {
             if (taken == limit) {
+                remarks.printf(
+                        "Only the largest %s a rule. Raise --limit for the smaller ones, such as %s.%n",
+                        limit == 1 ? "site gets" : limit + " sites get", TopTable.place(site));
                 break;
             }
             Advice advice = report.advice(site);
