@@ -96,6 +96,26 @@ class TrafficReportIT extends Rig {
     }
 
     @Test
+    void theReportBlamesNoInnocentColumnCallerOrInsertAndShowsNoMisquotedPassword() throws Exception {
+        Hush proxy = proxy("");
+        Wire session = login(proxy.port());
+        session.query("alter user visitor with password \"secret\"");
+        session.query("create temp table seen (id int primary key, a_long_name text, a_longer_name text)");
+        for (int i = 0; i < 200; i++) {
+            session.query("select 'a' as name, repeat('b', 600) as name /*job='" + (i < 197 ? "hot" : i) + "'*/");
+            session.query("insert into seen values (1) on conflict do nothing returning *");
+        }
+
+        Statements all = get(proxy, "");
+        assertThat(all.statements().get(0).columns())
+                .extracting(StatementRow.Column::name)
+                .containsExactly("name (column 2)", "name (column 1)");
+        assertThat(all.statements().get(0).callers()).containsExactly(Map.of("job", "hot"));
+        assertThat(all.findings()).noneMatch(finding -> finding.kind().equals("empty-polling"));
+        assertThat(all.statements()).extracting(Statements.Entry::statement).contains("alter user ...");
+    }
+
+    @Test
     void whatCouldNotBeSeenIsSaidAndFailsTheCommand() throws Exception {
         Hush counting = proxy("");
         Hush blind = proxy("traffic.enabled = false");

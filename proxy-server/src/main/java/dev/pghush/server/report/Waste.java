@@ -161,7 +161,9 @@ final class Waste {
     }
 
     private boolean emptyPolling(StatementRow row) {
+        // An INSERT that returns nothing has met a conflict.
         return row.calls() >= MANY
+                && !row.statement().regionMatches(true, 0, "insert", 0, "insert".length())
                 && 10 * row.emptyCalls() >= 9 * row.calls()
                 && add(
                         "empty-polling",

@@ -1,5 +1,8 @@
 package dev.pghush.core.internal.traffic;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.pghush.core.internal.sql.SqlLexer;
 import dev.pghush.core.policy.Hash;
 import io.netty.buffer.ByteBuf;
@@ -7,6 +10,8 @@ import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * The columns of a result, from its RowDescription.
@@ -38,7 +43,16 @@ record Description(List<String> names, BitSet byteas) {
             names.add(bytes.toString(at, Math.min(nul - at, SqlLexer.NAME_BYTES), charset));
             at = nul + 1 + FIELD_BYTES;
         }
-        return new Description(List.copyOf(names), byteas);
+        return new Description(distinct(names), byteas);
+    }
+
+    /** A join often has several columns of one name. Each of those gets its place. */
+    private static List<String> distinct(List<String> names) {
+        Map<String, Long> uses = names.stream().collect(groupingBy(name -> name, counting()));
+        return IntStream.range(0, names.size())
+                .mapToObj(i ->
+                        names.get(i) + (uses.getOrDefault(names.get(i), 1L) > 1 ? " (column " + (i + 1) + ")" : ""))
+                .toList();
     }
 
     /** A hash of a body, which tells a known description without reading it. */

@@ -25,6 +25,9 @@ final class StatementTally extends HeavyHitters.Tally {
     private static final int MAX_RESULTS = 6;
     private static final int CALLER_BYTES = 640;
 
+    /** A caller with less than a twentieth of the bytes is not named, since it would look as guilty as the others. */
+    private static final int CALLERS_SHARE = 20;
+
     /** The tags of a comment, and the bytes of the calls that had them. */
     static final class Caller {
         Map<String, String> tags = Map.of();
@@ -192,6 +195,7 @@ final class StatementTally extends HeavyHitters.Tally {
                                 each.getValue().bytes()))
                         .toList(),
                 callers.stream()
+                        .filter(each -> each.bytes >= bytes() / CALLERS_SHARE)
                         .sorted(comparingLong(each -> -each.bytes))
                         .map(each -> each.tags)
                         .toList());
