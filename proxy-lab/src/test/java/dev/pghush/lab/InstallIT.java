@@ -25,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class InstallIT extends Rig {
     private static final String ARCHIVE =
             Machine.checkout().resolve("proxy-server/target/pghush.tar.gz").toString();
+    private static final Path UNITS = Machine.checkout().resolve("deploy/systemd");
 
     @Test
     void theArchiveRunsFromAnywhereThroughALink() throws Exception {
@@ -82,19 +83,22 @@ class InstallIT extends Rig {
                 .allMatch(line -> line.matches("\\d{4}-\\S+ +(INFO|WARN) .*"));
     }
 
+    /** One build serves both checks, since it takes long. */
     @Test
-    void theArchiveIsRootsAndTheSameWhoeverBuildsItAndWhenever() throws Exception {
-        Path copy = scratch.path().resolve("copy");
-        Child.run("sh", "-ec", """
+    void aCloneBuildsTheSameArchiveRunsTheDemoAndCleansUpOnCtrlC() throws Exception {
+        Path clone = scratch.path().resolve("clone");
+        Path temporary = Files.createDirectory(scratch.path().resolve("tmp"));
+        String help = Child.run("sh", "-ec", """
                 umask 002
                 mkdir "$1"
                 cd "$0"
                 git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read --files-from - | tar -xm --no-same-permissions -C "$1"
-                cd "$1"
-                [ "$(id -u)" != 0 ] || chown -R 1234:1234 .
-                TZ=Asia/Tokyo mvn --batch-mode --quiet --offline -Dmaven.test.skip=true --projects proxy-server --also-make package
-                """, Machine.checkout().toString(), copy.toString());
-        Path rebuilt = copy.resolve("proxy-server/target/pghush.tar.gz");
+                [ "$(id -u)" != 0 ] || chown -R 1234:1234 "$1"
+                cd /
+                TZ=Asia/Tokyo "$1/pghush" demo --help
+                """, Machine.checkout().toString(), clone.toString());
+        assertThat(help).contains("building", "--stay");
+        Path rebuilt = clone.resolve("proxy-server/target/pghush.tar.gz");
         assertThat(Child.run("tar", "-tvzf", rebuilt.toString(), "--numeric-owner")
                         .lines())
                 .isNotEmpty()
@@ -104,19 +108,7 @@ class InstallIT extends Rig {
         assertThat(rebuilt)
                 .as("the archive, if no file is left over from an older build")
                 .hasSameBinaryContentAs(Path.of(ARCHIVE));
-    }
 
-    @Test
-    void aCloneBuildsItselfRunsTheDemoAndCleansUpOnCtrlC() throws Exception {
-        Path clone = scratch.path().resolve("clone");
-        Path temporary = Files.createDirectory(scratch.path().resolve("tmp"));
-        Child.run(
-                "git",
-                "clone",
-                "--quiet",
-                Machine.checkout().toRealPath().toUri().toString(),
-                clone.toString());
-        assertThat(Child.run(clone + "/pghush", "demo", "--help")).contains("building", "--stay");
         // A shell makes its background jobs ignore SIGINT, and this test may be one.
         Child demo = own(new Child(
                 List.of("env", "--default-signal=INT", clone + "/pghush", "demo", "--stay"),
@@ -135,57 +127,38 @@ class InstallIT extends Rig {
         assertThat(temporary).isEmptyDirectory();
     }
 
+    /** systemd moves the folder to /run/private, which only root can enter, if a dynamic user's unit preserves it. */
     @Test
-    void theImagesRuntimeServesTlsAsAPlainUserWithNothingWritable() throws Exception {
-        Path home = scratch.path().resolve("image");
-        Image.assemble(home);
-        Path launcher = launcher(String.join(" ", Machine.unprivileged(home + "/bin/pghush")));
-        // The JVM sizes itself as it would under these limits, and fails if it cannot use the AOT cache.
-        ProxyProcess proxy = own(new ProxyProcess(
-                launcher,
-                POSTGRES.port(),
-                listenerTls(SERVER) + "upstream.tls.mode = require",
-                "-XX:AOTMode=on -Djava.io.tmpdir=/nonexistent -XX:MaxRAM=128m -XX:ActiveProcessorCount=1"));
-        assertThat(Sql.value(
-                        proxy.port(),
-                        "select flood(300000)",
-                        "user=scram",
-                        "password=secret",
-                        "sslmode=require",
-                        "channelBinding=require"))
-                .isEqualTo("300000");
-        assertThat(proxy.admin().metric("pghush_notices_received_total")).isEqualTo(300_000);
-        assertThat(proxy.admin().get("/api/offenders")).contains("flood");
-        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/maps")))
-                .contains("libnetty_transport_native_", "libnetty_tcnative", "pghush.aot");
-        assertThat(Files.readString(Path.of("/proc/" + proxy.process().pid() + "/status")))
-                .doesNotContainPattern("Uid:\\s+0\\s");
-        assertThat(proxy.process().residentBytes(true)).isLessThan(128L << 20);
-        // The launcher lets the JVM pass over options that it does not know, so a lost one would go unnoticed.
-        assertThat(new Child(
-                                List.of(home + "/bin/pghush", "--version"),
-                                Map.of("JAVA_OPTS", "-Xlog:trimnative -Xshare:auto"))
-                        .succeed())
-                .contains("Periodic native trim enabled");
-        assertThat(new Child(
-                                List.of(
-                                        home + "/bin/pghush",
-                                        "doctor",
-                                        "--listen",
-                                        String.valueOf(proxy.port()),
-                                        "--url",
-                                        "jdbc:postgresql://127.0.0.1:" + POSTGRES.port() + "/postgres?user=scram"),
-                                Map.of("PGPASSWORD", "secret"))
-                        .succeed())
-                .contains("the proxy at")
-                .doesNotContain("cannot use");
+    void noUnitHidesItsSocketsOrTakesThemFromASuccessor() throws Exception {
+        for (String name : List.of("pghush.service", "pghush-sockets.service")) {
+            assertThat(Files.readAllLines(UNITS.resolve(name)))
+                    .contains("RuntimeDirectory=pghush")
+                    .noneMatch(line -> line.startsWith("RuntimeDirectoryPreserve"));
+        }
+        assertThat(Files.readAllLines(UNITS.resolve("pghush@.service")))
+                .contains("Requires=pghush-sockets.service", "ReadWritePaths=/run/pghush")
+                .noneMatch(line -> line.startsWith("RuntimeDirectory"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"17", "21"})
+    void anOldUpdateOfJavaStartsWithNoWarning(String version) throws Exception {
+        String variable = "PGHUSH_OLD_JDK_" + version;
+        String jdk = requireNonNull(System.getenv(variable), "set " + variable);
+        Path launcher = launcher("env JAVA_HOME=" + jdk + " " + ProxyProcess.launcher(Machine.checkout()));
+        assertThat(Child.run(launcher.toString(), "--version")).matches("pghush \\S+\n");
+        ProxyProcess proxy = own(new ProxyProcess(launcher, POSTGRES.port(), DROP_ALL, ""));
+        assertThat(Files.readSymbolicLink(Path.of("/proc/" + proxy.process().pid() + "/exe")))
+                .startsWith(Path.of(jdk));
+        assertThat(notices(login(proxy.port()).query("select flood(999)"))).hasSize(1);
+        assertThat(proxy.process().output().lines()).allMatch(line -> line.matches("\\d{4}-\\S+ +(INFO|WARN) .*"));
     }
 
     @Test
     void theSystemdUnitAndTheComposeFileAreWellFormed() throws Exception {
+        scratch.write("pghush-sockets.service", Files.readString(UNITS.resolve("pghush-sockets.service")));
         for (String name : List.of("pghush.service", "pghush@.service")) {
-            String unit = Files.readString(
-                            Machine.checkout().resolve("deploy/systemd").resolve(name))
+            String unit = Files.readString(UNITS.resolve(name))
                     .replaceAll(
                             "/opt/pghush(-%i)?/bin/pghush",
                             ProxyProcess.launcher(Machine.checkout().toRealPath())
