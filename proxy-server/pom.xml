@@ -52,6 +52,33 @@
       <version>2.20.0</version>
     </dependency>
     <dependency>
+      <!-- For bzip2 alone, which needs neither of these two. -->
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>commons-codec</groupId>
+          <artifactId>commons-codec</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.12</version>
+    </dependency>
+    <dependency>
+      <!-- zstd without native code. Version 3 needs JDK 22. -->
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+    </dependency>
+    <dependency>
       <!-- pgjdbc's annotations, without which javac warns. -->
       <groupId>org.checkerframework</groupId>
       <artifactId>checker-qual</artifactId>

@@ -76,7 +76,8 @@ class AnalyzeIT extends Rig {
             Map<String, Map<String, Object>> logged = bySite(rows(analyzed), verbosity.equals("verbose"));
             assertThat(logged.keySet()).as(format).isEqualTo(live.keySet());
             live.forEach((site, row) -> {
-                assertThat(logged.get(site).keySet()).isEqualTo(row.keySet());
+                assertThat(logged.get(site).keySet()).containsAll(row.keySet());
+                assertThat(number(logged.get(site), "log_bytes")).isPositive();
                 for (String same : List.of("notices", "template", "caller", "source", "flood")) {
                     assertThat(logged.get(site).get(same))
                             .as("%s of %s in %s", same, site, format)
@@ -171,6 +172,7 @@ class AnalyzeIT extends Rig {
 
             for (byte[] kept : List.of(
                     ("\ufeff" + text.replace("\n", "\r\n")).getBytes(UTF_8),
+                    text.replace('\n', '\r').getBytes(UTF_8),
                     text.getBytes(UTF_16),
                     text.getBytes(UTF_16LE),
                     ("\0".repeat(2 << 20) + text).getBytes(UTF_8),
@@ -262,16 +264,19 @@ class AnalyzeIT extends Rig {
     @Tag("any-server")
     void whatIsNoLogIsRefusedWithItsCause() throws Exception {
         assertThat(List.of(
-                        pghush("analyze", scratch.path().toString()),
+                        pghush(
+                                "analyze",
+                                Files.createDirectory(scratch.path().resolve("empty"))
+                                        .toString()),
                         pghush("analyze", scratch.path() + "/none.log"),
-                        analyze("BZh91AY&SY".getBytes(UTF_8)),
+                        analyze("PK\3\4".getBytes(UTF_8)),
                         analyze("GET /index.html 200\n".getBytes(UTF_8))))
                 .allMatch(refused -> refused.status() == 1 && refused.out().isEmpty())
                 .map(Printed::err)
                 .satisfiesExactly(
-                        err -> assertThat(err).contains("is a folder"),
+                        err -> assertThat(err).contains("no file in the folder"),
                         err -> assertThat(err).contains("there is no file"),
-                        err -> assertThat(err).contains("bzcat"),
+                        err -> assertThat(err).contains("unzip -p"),
                         err -> assertThat(err).contains("not stderr, csvlog or jsonlog"));
     }
 

@@ -47,6 +47,7 @@ import dev.pghush.server.config.ConfigSource;
 import dev.pghush.server.config.Settings;
 import dev.pghush.server.exec.Baseline;
 import dev.pghush.server.report.OffenderRow;
+import dev.pghush.server.report.Offenders;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -118,18 +119,23 @@ class ParserFuzzTest {
                 settings, settings.live().routes().get(0), first.startsWith("%") ? first : null, ISO_8859_1);
         Path file = Files.write(Files.createTempFile("pghush-", ".log"), input);
         try {
-            analysis.read(new LogFiles(List.of(file.toString())), bytes -> {});
+            analysis.read(new LogFiles(List.of(file.toString())), true, bytes -> {});
         } catch (IOException refused) {
-            assertThat(refused).hasMessageContaining("packed, but not by gzip");
+            assertThat(refused).hasMessageStartingWith("cannot read ");
         } finally {
             Files.delete(file);
         }
         assertThat(analysis.notices().bytes())
                 .isBetween(analysis.remoteNotices().bytes(), analysis.logBytes());
-        assertThat(analysis.offenders().offenders().stream()
+        assertThat(Offenders.of(analysis.report()).offenders().stream()
                         .mapToLong(OffenderRow::notices)
                         .sum())
                 .isEqualTo(analysis.notices().events());
+        assertThat(analysis.repeatedLines(1).stream()
+                        .mapToLong(row -> row.logBytes())
+                        .sum())
+                .isLessThanOrEqualTo(analysis.logBytes());
+        assertThat(analysis.json(1)).contains("log_bytes");
     }
 
     @FuzzTest(maxDuration = "10m")

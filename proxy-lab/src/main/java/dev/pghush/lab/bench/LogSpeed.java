@@ -1,5 +1,6 @@
 package dev.pghush.lab.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
@@ -7,11 +8,13 @@ import dev.pghush.core.count.Figures;
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
+import dev.pghush.lab.postgres.LogWrapper;
 import dev.pghush.lab.postgres.LoggingPostgres;
 import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.server.cli.Table;
 import java.io.IOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -21,14 +24,22 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
-/** Times {@code pghush analyze} from start to end on a real server's log, at two sizes, and pgBadger on the smaller. */
+/** Times {@code pghush analyze} from start to end on a real server's log, at two sizes and in wrappers, and pgBadger on the smaller. */
 final class LogSpeed {
     private static final String PREFIX = "%m [%p] %q%u@%d ";
     private static final Map<String, String> PGBADGER_FORMATS =
             Map.of("log", "stderr", "csv", "csv", "json", "jsonlog");
 
-    private final Table table = new Table("llrrrr", "program", "format", "log", "seconds", "MB/s", "peak memory");
+    private static final List<LogWrapper> WRAPPERS = List.of(
+            LogWrapper.JOURNAL_TEXT,
+            LogWrapper.DOCKER,
+            LogWrapper.CRI,
+            LogWrapper.CLOUD_SQL_ARRAY,
+            LogWrapper.CLOUDWATCH);
+
+    private final Table table = new Table("llrrrr", "program", "load", "log", "seconds", "MB/s", "peak memory");
 
     /** {@code bytes} is the smaller size. The larger is ten times that. */
     String measure(long bytes) throws IOException, SQLException, InterruptedException {
@@ -61,6 +72,15 @@ final class LogSpeed {
                 time("pghush", format, grow(file, piece, 10 * bytes), analyze);
                 Files.delete(file);
             }
+            String log = Files.readString(Path.of(sample + ".log"));
+            Path file = scratch.path().resolve("other.log");
+            timeOnce("log, with --all", grow(file, log.getBytes(UTF_8), bytes), "--all");
+            timeOnce("log, all-different sites", differentSites(file, bytes));
+            for (LogWrapper wrapper : WRAPPERS) {
+                String load =
+                        "log, in " + wrapper.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+                timeOnce(load, grow(file, wrapper.wrap(log).getBytes(UTF_8), bytes));
+            }
         }
         return table.toString();
     }
@@ -80,6 +100,27 @@ final class LogSpeed {
                 }
             });
         }
+    }
+
+    /** Each notice comes from a function of its own, so that no table and no cache ever has it. */
+    private static Path differentSites(Path file, long bytes) throws IOException {
+        try (Writer out = Files.newBufferedWriter(file)) {
+            for (long site = 0, written = 0; written < bytes; site++) {
+                String prefix = "2026-03-01 09:30:00.000 UTC [" + (100 + site % 50) + "] etl@shop ";
+                String entry = prefix + "NOTICE:  processing row " + site + " of the nightly batch\n" + prefix
+                        + "CONTEXT:  PL/pgSQL function step_" + site + "(integer) line 4 at RAISE\n";
+                out.write(entry);
+                written += entry.length();
+            }
+        }
+        return file;
+    }
+
+    private void timeOnce(String load, Path file, String... options) throws IOException, InterruptedException {
+        Stream<String> command =
+                Stream.of(ProxyProcess.launcher(Machine.checkout()).toString(), "analyze", file.toString());
+        time("pghush", load, file, Stream.concat(command, Stream.of(options)).toArray(String[]::new));
+        Files.delete(file);
     }
 
     private static Path grow(Path file, byte[] piece, long bytes) throws IOException {

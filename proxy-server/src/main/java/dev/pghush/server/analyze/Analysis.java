@@ -10,22 +10,28 @@ import dev.pghush.core.protocol.ClientEncoding;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.tally.Site;
 import dev.pghush.rules.internal.tally.SiteRow;
+import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.Settings;
+import dev.pghush.server.report.Json;
+import dev.pghush.server.report.OffenderRow;
 import dev.pghush.server.report.Offenders;
 import dev.pghush.server.report.Report;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +47,22 @@ public final class Analysis {
     private final ReadCounts counts = new ReadCounts();
     private final DryRun dryRun;
     private final RuleSet rules;
+    private final RepeatedLines repeated = new RepeatedLines();
+
+    /**
+     * What {@code --json} has beyond the shape of {@code /api/offenders}.
+     *
+     * @param offenders those of that shape, each with its {@code log_bytes}
+     * @param repeatedLines empty unless all lines were asked for
+     */
+    public record InLog(
+            String logFormat,
+            long logBytes,
+            long noticeLogBytes,
+            long unreadLogBytes,
+            long otherProgramsLogBytes,
+            List<Map<String, Object>> offenders,
+            List<RepeatedLines.Row> repeatedLines) {}
 
     /**
      * Prepares an analysis.
@@ -65,8 +87,13 @@ public final class Analysis {
                 .filter(charset -> !charset.equals(ISO_8859_1) || name.matches("LATIN1|ISO.8859.1"));
     }
 
-    /** Reads files, the oldest first whatever their names. {@code progress} hears the size of each piece. */
-    public void read(LogFiles files, LongConsumer progress) throws IOException {
+    /**
+     * Reads files, the oldest first whatever their names.
+     *
+     * @param all whether to rank all {@link #repeatedLines}
+     * @param progress hears the size of each piece
+     */
+    public void read(LogFiles files, boolean all, LongConsumer progress) throws IOException {
         Map<String, Long> starts = new HashMap<>();
         for (String name : files.names()) {
             starts.put(name, files.names().size() > 1 && LogFiles.regular(name) ? firstTime(name) : Long.MAX_VALUE);
@@ -74,12 +101,16 @@ public final class Analysis {
         List<String> oldestFirst = files.names().stream()
                 .sorted(Comparator.comparingLong(name -> starts.getOrDefault(name, 0L)))
                 .toList();
-        try (Batches entries = new Batches(dryRun::take)) {
+        Consumer<Entry> notices = dryRun::take;
+        try (Batches entries = new Batches(all ? notices.andThen(repeated::take) : notices)) {
             LogReader reader = new LogReader(prefix, otherEncoding, counts, entries);
             for (String name : oldestFirst) {
                 reader.read(name, LogFiles.open(name, progress), () -> true);
             }
             reader.finish();
+        } catch (UncheckedIOException e) {
+            throw new IOException(
+                    "cannot read the end of the log: " + e.getCause().getMessage(), e);
         }
     }
 
@@ -92,14 +123,69 @@ public final class Analysis {
                 new Ranking<>(rows, ranking.unlistedBytes()), counts.span(), dryRun.onWire.bytes(), costPerGb);
     }
 
-    /** The report in the shape of {@code /api/offenders}. */
-    public Offenders offenders() {
-        return Offenders.of(report());
+    /** The report in the shape of {@code /api/offenders}, with the bytes in the log. */
+    public String json(double logCostPerGb) {
+        Report report = report();
+        Offenders offenders = Offenders.of(report);
+        Map<List<String>, Long> inLog = new HashMap<>();
+        report.sites().stream()
+                .flatMap(site -> site.rows().stream())
+                .forEach(row -> inLog.put(
+                        List.of(row.site().id(), row.user(), row.database(), row.application()), dryRun.logBytes(row)));
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (OffenderRow row : offenders.offenders()) {
+            Map<String, Object> members = Json.members(row);
+            members.put(
+                    "log_bytes",
+                    inLog.getOrDefault(List.of(row.siteId(), row.user(), row.database(), row.application()), 0L));
+            rows.add(members);
+        }
+        return Json.text(
+                new InLog(
+                        counts.format(),
+                        logBytes(),
+                        notices().bytes(),
+                        counts.unreadBytes(),
+                        counts.otherProgramsBytes(),
+                        rows,
+                        repeatedLines(logCostPerGb)),
+                offenders);
     }
 
-    /** Whether there was something to read, and none of it was an entry of PostgreSQL's. */
-    public boolean unreadable() {
-        return counts.entries + counts.oversized == 0 && (counts.bytes > 0 || !counts.damagedFiles.isEmpty());
+    /** The entries of every kind that came more than once, the largest first. */
+    public List<RepeatedLines.Row> repeatedLines(double logCostPerGb) {
+        return repeated.rows(logBytes(), counts.span(), logCostPerGb);
+    }
+
+    /** Why the figures cannot be trusted, and what to do about it. A log that was read well has none. */
+    public List<String> faults() {
+        return counts.faults();
+    }
+
+    /** Whether the figures are worth showing even with faults: they are too low at worst, and not another session's. */
+    public boolean showable() {
+        return faults().isEmpty() || (counts.entries > 0 && counts.doubtfulPrefix.isEmpty());
+    }
+
+    /** Sentences on what the log was taken for, and how much of it was not read. */
+    public String reading() {
+        if (counts.entries == 0) {
+            return "The log is empty.";
+        }
+        return "Read %s as %s. %s.%s"
+                .formatted(
+                        Figures.bytes(logBytes()),
+                        counts.format(),
+                        counts.unreadBytes() == 0
+                                ? "No line was left unread"
+                                : "Could not read " + part(counts.unreadBytes()),
+                        counts.otherProgramsBytes() == 0
+                                ? ""
+                                : " Other programs wrote " + part(counts.otherProgramsBytes()) + ".");
+    }
+
+    private String part(long bytes) {
+        return String.format(Locale.ROOT, "%s (%.1f%%)", Figures.bytes(bytes), 100.0 * bytes / logBytes());
     }
 
     /** A sentence for each thing that can make the figures differ from the truth. */
@@ -166,8 +252,8 @@ public final class Analysis {
     }
 
     /** The bytes that one site's notices take in the log. */
-    public long logBytes(Site site) {
-        return dryRun.logBytes(site.hash());
+    public long logBytes(SiteSum site) {
+        return site.rows().stream().mapToLong(dryRun::logBytes).sum();
     }
 
     /** What each rule and mute would have cut, by its name. A rule that only trims cuts bytes and no notices. */

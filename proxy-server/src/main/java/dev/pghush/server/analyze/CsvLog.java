@@ -3,10 +3,10 @@ package dev.pghush.server.analyze;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.StringArrayHandler;
+import java.io.Reader;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.function.Consumer;
-import org.apache.commons.io.input.CharSequenceReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,13 +41,25 @@ final class CsvLog {
 
     // The record that has not ended yet.
     private final StringBuilder record = new StringBuilder();
-    private long firstLine;
+    private @Nullable Line first;
     private int lines;
     private long bytes;
     private boolean inQuotes;
 
     // One parser reads record after record from that buffer. Making one for each took 30% of the reading thread's time.
-    private final CharSequenceReader input = new CharSequenceReader(record);
+    private int parsed;
+    private final Reader input = new Reader() {
+        @Override
+        public int read(char[] into, int offset, int length) {
+            int count = Math.min(length, record.length() - parsed);
+            record.getChars(parsed, parsed + count, into, offset);
+            parsed += count;
+            return count == 0 ? -1 : count;
+        }
+
+        @Override
+        public void close() {}
+    };
     private Iterator<String[]> parser = Collections.emptyIterator();
 
     CsvLog(ReadCounts counts, Consumer<Entry> reader) {
@@ -56,15 +68,16 @@ final class CsvLog {
     }
 
     /** Takes a line if it begins a record or goes on with one, and returns whether it did. */
-    boolean take(String line, long lineBytes) {
+    boolean take(Line next) {
+        String line = next.text;
         if (begins(line)) {
             finish();
-            firstLine = counts.lineNumber();
-        } else if (lines == 0) {
+            first = next;
+        } else if (first == null || !first.writer.equals(next.writer)) {
             return false;
         }
         lines++;
-        bytes += lineBytes;
+        bytes += next.bytes;
         if (bytes > Entry.MAX_BYTES) {
             // Its quotes can no longer be counted, so it lasts until the next record begins.
             return true;
@@ -89,6 +102,11 @@ final class CsvLog {
         return true;
     }
 
+    /** Whether a record that has no wrapper has begun and not ended. */
+    boolean withinPlainRecord() {
+        return first != null && first.wrapper == Wrapper.NONE;
+    }
+
     /** Gives up the record that has not ended. */
     void finish() {
         if (lines > 0) {
@@ -98,13 +116,14 @@ final class CsvLog {
 
     private void end(@Nullable Entry entry) {
         if (bytes > Entry.MAX_BYTES) {
-            counts.oversized++;
-        } else if (entry == null) {
-            counts.unread(firstLine, lines);
-        } else {
+            counts.oversized(bytes);
+        } else if (entry != null) {
             entry.bytes = bytes;
             reader.accept(entry);
+        } else if (first != null) {
+            counts.unread(first, lines, bytes, ReadCounts.Cause.PIECE);
         }
+        first = null;
         record.setLength(0);
         lines = 0;
         bytes = 0;
@@ -112,19 +131,18 @@ final class CsvLog {
     }
 
     /** A time, and then a user's name in quotes or none. Within a message, the quotes would be doubled. */
-    private static boolean begins(String line) {
-        int comma = line.indexOf(',');
-        int end = comma >= 0 && comma <= Timestamps.MAX_LENGTH ? Timestamps.end(line, 0) : -1;
+    static boolean begins(String line) {
+        int end = Timestamps.end(line, 0);
         return end > 0
                 && (line.startsWith(",,,", end) || (line.startsWith(",\"", end) && !line.startsWith(",\"\"", end)));
     }
 
     /** The columns of the record, or none if the parser did not take it as one whole row. */
     private String[] row() {
-        input.reset();
+        parsed = 0;
         try {
             String[] row = parser.hasNext() ? parser.next() : NO_ROW;
-            return input.ready() || row.length <= APPLICATION ? NO_ROW : row;
+            return parsed < record.length() || row.length <= APPLICATION ? NO_ROW : row;
         } catch (CsvParseException malformed) {
             return NO_ROW;
         }
@@ -156,7 +174,7 @@ final class CsvLog {
         return entry;
     }
 
-    private static String withoutPort(String client) {
+    static String withoutPort(String client) {
         return client.substring(0, Math.max(0, client.lastIndexOf(':')));
     }
 }

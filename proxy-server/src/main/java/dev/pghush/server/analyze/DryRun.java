@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
-import dev.pghush.core.internal.Moment;
+import dev.pghush.core.internal.tally.HeavyHitters;
+import dev.pghush.core.policy.Hash;
+import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
 import dev.pghush.core.policy.Severity;
 import dev.pghush.core.policy.Trim;
@@ -15,18 +17,15 @@ import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.engine.Engine;
 import dev.pghush.rules.internal.engine.Engines;
 import dev.pghush.rules.internal.site.Sites;
+import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
-import io.netty.util.collection.LongObjectHashMap;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a log's notices to the rules and the attribution, as an observing proxy would have, on the log's clock. */
@@ -34,7 +33,8 @@ final class DryRun {
     /** Beyond these, the session that has been silent for longest is forgotten, and its limits start anew. */
     private static final int MAX_SESSIONS = 4096;
 
-    private static final int MAX_SITES = 8192;
+    /** More than the rows that the attribution keeps. */
+    private static final int MAX_ROWS = 4096;
 
     /** Sessions write their entries a little out of order. A longer step back means that another log has begun. */
     private static final long DISORDER = SECONDS.toNanos(2);
@@ -46,6 +46,8 @@ final class DryRun {
             LoggedSession view,
             SessionPolicy policy,
             @Nullable Mute mute) {}
+
+    private static final class InLog extends HeavyHitters.Tally {}
 
     final SiteTallies tallies;
     final MissingFields missing = new MissingFields();
@@ -66,7 +68,7 @@ final class DryRun {
     private final Engine engine;
     private final int inspected;
     private final Sites sites;
-    private final LongObjectHashMap<Count> inLogBySite = new LongObjectHashMap<>();
+    private final HeavyHitters<InLog> inLogByRow = new HeavyHitters<>(MAX_ROWS);
     private final Map<String, Session> sessions = new LinkedHashMap<>(16, 0.75f, true);
     private final Map<String, Session> links = new LinkedHashMap<>(16, 0.75f, true);
 
@@ -102,10 +104,10 @@ final class DryRun {
         }
     }
 
-    /** The bytes that a site's notices take in the log. */
-    long logBytes(long site) {
-        Count count = inLogBySite.get(site);
-        return count == null ? 0 : count.bytes();
+    /** The bytes that a row's notices take in the log. */
+    long logBytes(SiteRow row) {
+        InLog tally = inLogByRow.find(key(row.site().hash(), row.user(), row.database(), row.application()));
+        return tally == null ? 0 : tally.bytes();
     }
 
     private void notice(Entry entry, Severity severity) {
@@ -126,7 +128,7 @@ final class DryRun {
         } else {
             missing.see(entry, severity);
         }
-        inLogOf(sites.blamed(notice, session.view)).add(1, entry.bytes);
+        inLogByRow.add(inLogOf(sites.blamed(notice, session.view), session.view.identity()), entry.bytes);
         session.view.end();
     }
 
@@ -154,21 +156,18 @@ final class DryRun {
         return session;
     }
 
-    private Count inLogOf(long site) {
-        Count count = inLogBySite.get(site);
-        if (count == null) {
-            if (inLogBySite.size() >= MAX_SITES) {
-                Set<Long> heavy = tallies.ranking(new Moment(time, Instant.EPOCH), Duration.ZERO).rows().stream()
-                        .map(row -> row.site().hash())
-                        .collect(Collectors.toSet());
-                List.copyOf(inLogBySite.keySet()).stream()
-                        .filter(known -> !heavy.contains(known))
-                        .forEach(inLogBySite::remove);
-            }
-            count = new Count();
-            inLogBySite.put(site, count);
+    private InLog inLogOf(long site, SessionIdentity who) {
+        long key = key(site, who.user(), who.database(), who.application());
+        InLog tally = inLogByRow.find(key);
+        if (tally == null) {
+            tally = new InLog();
+            inLogByRow.admit(key, tally);
         }
-        return count;
+        return tally;
+    }
+
+    private static long key(long site, String user, String database, String application) {
+        return Hash.add(Hash.add(Hash.add(site, user.hashCode()), database.hashCode()), application.hashCode());
     }
 
     private void advanceTo(long next) {

@@ -18,4 +18,10 @@ record EntryHeader(
         String transaction) {
     /** The head of a line without a prefix. */
     static final EntryHeader NONE = new EntryHeader(Timestamps.NONE, "", "", "", "", "", "");
+
+    /** The same behind a wrapper. Two writers may have the same process ID, and a writer's name may be all that there is. */
+    EntryHeader from(String writer, long when) {
+        return new EntryHeader(
+                when, user, database, application, client, writer.isEmpty() ? session : writer + session, transaction);
+    }
 }

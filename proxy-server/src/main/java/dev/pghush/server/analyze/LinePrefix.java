@@ -57,8 +57,27 @@ final class LinePrefix {
                 value('d'),
                 value('a').equals("[unknown]") ? "" : value('a'),
                 value(has('h') ? 'h' : 'r'),
-                value(has('c') ? 'c' : 'p'),
+                session(),
                 value('v'));
+    }
+
+    /** Without an ID, a session is known by its client's port and its names. */
+    private String session() {
+        return has('c') ? value('c') : has('p') ? value('p') : value('r') + value('u') + value('d') + value('a');
+    }
+
+    /** Whether the values of the line are such as a server writes. A guess that fits in any other way is wrong. */
+    boolean plausible() {
+        return !(has('p') && line.charAt(starts['p']) == '0')
+                && !(has('l') && line.startsWith("00000", starts['l']))
+                && !(has('e') && ends['e'] - starts['e'] != 5)
+                && !hasBracket('u')
+                && !hasBracket('d');
+    }
+
+    private boolean hasBracket(char escape) {
+        int at = has(escape) ? line.lastIndexOf('[', ends[escape] - 1) : -1;
+        return at >= starts[escape] && !(at == starts[escape] && line.startsWith("[unknown]", at));
     }
 
     /** What an escape stands for in the line, or an empty text. */

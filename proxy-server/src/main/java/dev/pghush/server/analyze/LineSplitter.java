@@ -14,6 +14,9 @@ import java.util.function.ObjLongConsumer;
 final class LineSplitter {
     private static final int READ_BYTES = 64 << 10;
 
+    /** A longer line ends the reading, since it may never end. */
+    private static final int MAX_LINE_BYTES = 64 << 20;
+
     /** So much is kept of a line that is too long, which is enough to tell what kind of line it is. */
     private static final int START_BYTES = 1024;
 
@@ -36,8 +39,20 @@ final class LineSplitter {
         this.reader = reader;
     }
 
-    /** Reads a piece of a stream, and returns whether there may be more. */
-    boolean read(InputStream in) throws IOException {
+    /** Reads a stream to its end. Its {@code start} shows whether its lines end in CR alone. */
+    void read(InputStream in, String start) throws IOException {
+        char lineEnd = start.chars().filter(c -> c == '\r').count()
+                        > 2 * start.chars().filter(c -> c == '\n').count()
+                ? '\r'
+                : '\n';
+        while (readPiece(in, lineEnd)) {
+            if (dropped > MAX_LINE_BYTES) {
+                throw new IOException("it has a line of more than " + (MAX_LINE_BYTES >> 20) + " MiB");
+            }
+        }
+    }
+
+    private boolean readPiece(InputStream in, char lineEnd) throws IOException {
         int count = in.read(buffer, kept, READ_BYTES);
         if (count < 0) {
             return false;
@@ -45,6 +60,7 @@ final class LineSplitter {
         int length = kept + count;
         // A string is searched many bytes at a time, and an array is not.
         String piece = new String(buffer, kept, count, ISO_8859_1);
+        piece = piece.replace(lineEnd, '\n');
         int start = 0;
         for (int end = piece.indexOf('\n'); end >= 0; end = piece.indexOf('\n', end + 1)) {
             line(start, kept + end, 1);

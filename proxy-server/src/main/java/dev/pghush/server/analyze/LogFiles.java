@@ -1,10 +1,13 @@
 package dev.pghush.server.analyze;
 
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.AccessMode;
+import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
@@ -14,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.apache.commons.io.input.ProxyInputStream;
 
 /** Finds and opens the files that were named. */
@@ -30,12 +34,9 @@ public final class LogFiles {
      */
     public LogFiles(List<String> given) throws IOException {
         Set<Object> seen = new HashSet<>();
-        for (String name : given) {
+        for (String name : inFolders(given)) {
             try {
-                if (!name.equals(STANDARD_INPUT) && Files.isDirectory(Path.of(name))) {
-                    throw new IOException(
-                            name + " is a folder; name the files in it, such as " + Path.of(name, "*.log"));
-                } else if (!name.equals(STANDARD_INPUT)) {
+                if (!name.equals(STANDARD_INPUT)) {
                     Path.of(name).getFileSystem().provider().checkAccess(Path.of(name), AccessMode.READ);
                 }
             } catch (NoSuchFileException | InvalidPathException e) {
@@ -48,6 +49,30 @@ public final class LogFiles {
                 bytes += regular(name) ? Files.size(Path.of(name)) : 0;
             }
         }
+    }
+
+    /** A folder stands for the files in it and below it, but for hidden ones. */
+    private static List<String> inFolders(List<String> given) throws IOException {
+        List<String> all = new ArrayList<>();
+        for (String name : given) {
+            if (name.equals(STANDARD_INPUT) || !new File(name).isDirectory()) {
+                all.add(name);
+                continue;
+            }
+            try (Stream<Path> below = Files.walk(Path.of(name), FileVisitOption.FOLLOW_LINKS)) {
+                List<String> files = below.filter(path ->
+                                Files.isRegularFile(path) && !path.toFile().isHidden())
+                        .map(Path::toString)
+                        .sorted()
+                        .toList();
+                if (!all.addAll(files)) {
+                    throw new IOException("there is no file in the folder " + name);
+                }
+            } catch (UncheckedIOException | AccessDeniedException e) {
+                throw new IOException("cannot list the folder " + name + ": " + e.getMessage(), e);
+            }
+        }
+        return all;
     }
 
     /** Their size together, or 0 if one of them is a pipe. */

@@ -21,6 +21,7 @@ final class StderrLog {
     private String sqlState = "";
     private String backendType = "";
     private boolean namesUsers;
+    private boolean prefixHasTime;
 
     /** Whether the server's own lines have no prefix. Otherwise a line without one comes from libpq, in a link. */
     private final boolean emptyPrefix;
@@ -28,45 +29,60 @@ final class StderrLog {
     // The entry at hand, the part that a line with a tab would go on with, and that part's text if it has several
     // lines.
     private @Nullable Entry entry;
+    private String writer = "";
+    private String session = "";
     private @Nullable Part part;
     private final StringBuilder longPart = new StringBuilder();
     private final String[] latestTexts = new String[Part.values().length];
 
     StderrLog(@Nullable String prefix, ReadCounts counts, Consumer<Entry> reader) {
-        this.prefixes = new Prefixes(prefix);
+        this.prefixes = new Prefixes(prefix, counts);
         this.emptyPrefix = "".equals(prefix);
         this.counts = counts;
         this.reader = reader;
     }
 
-    /** Takes a line, and returns whether it belongs to an entry. */
-    boolean take(String line, long bytes) {
+    /** Takes a line that is in no other format, and counts it as unread unless it belongs to an entry. */
+    void take(Line line) {
+        ReadCounts.Cause cause = read(line);
+        if (cause == null) {
+            counts.understood(line);
+        } else if (!line.text.isBlank()) {
+            counts.unread(line, 1, line.bytes, line.text.startsWith("{") ? ReadCounts.Cause.JSON : cause);
+        }
+    }
+
+    private ReadCounts.@Nullable Cause read(Line next) {
+        String line = next.text;
+        long bytes = next.bytes;
+        boolean sameWriter = next.writer.equals(writer) || next.wrapper == Wrapper.NONE;
         if (line.startsWith("\t")) {
-            return goOn(line, bytes);
+            return sameWriter && goOn(line, bytes) ? null : ReadCounts.Cause.PIECE;
         }
         endPart();
         Label.Found found = Label.first(line);
-        if (found == null) {
-            return false;
+        // Web servers and psql write such a label too, with nothing ahead of it.
+        if (found == null
+                || (found.start() == 0 && !emptyPrefix && !next.numbered && !counts.mayBeServer(next.program))) {
+            return ReadCounts.Cause.TEXT;
         }
         Level level = found.label().level();
         if (level != null) {
             endEntry();
         }
         if (!readPrefix(line, found.start())) {
-            counts.unknownPrefixLines++;
-            return false;
+            return ReadCounts.Cause.PREFIX;
         }
-        Entry current = level != null ? begin(level, found) : entry;
-        if (current == null || !current.head.session().equals(head.session())) {
-            return false;
+        Entry current = level != null ? begin(level, found, next) : sameWriter ? entry : null;
+        if (current == null || !session.equals(head.session())) {
+            return ReadCounts.Cause.PIECE;
         }
         part = found.label().part();
         current.bytes += bytes;
         current.set(part, text(part, line, found.end()));
         // libpq leaves a notice's CONTEXT out.
         current.remote &= part != Part.CONTEXT;
-        return true;
+        return null;
     }
 
     /** Ends the entry at hand. */
@@ -80,10 +96,19 @@ final class StderrLog {
         namesUsers = false;
     }
 
-    private Entry begin(Level level, Label.Found found) {
-        Entry begun = new Entry(head, level, found.label().word());
-        begun.set(Part.SQLSTATE, sqlState);
-        begun.remote = found.start() == 0 && !emptyPrefix && level.notice != null;
+    private Entry begin(Level level, Label.Found found, Line line) {
+        writer = line.writer;
+        session = head.session();
+        prefixHasTime |= head.time() != Timestamps.NONE;
+        // A wrapper's clock may have another zone than the server's, so the two are never mixed.
+        boolean remote = found.start() == 0 && !emptyPrefix && !line.numbered && level.notice != null;
+        long time = prefixHasTime || remote ? head.time() : line.time;
+        Entry begun = new Entry(
+                line.wrapper == Wrapper.NONE ? head : head.from(writer, time),
+                level,
+                found.label().word());
+        begun.set(Part.SQLSTATE, sqlState.isEmpty() ? line.sqlState : sqlState);
+        begun.remote = remote;
         begun.writtenBy(backendType);
         // Where the prefix names users, only a process without a client has none.
         begun.background |= namesUsers && head.user().isEmpty() && found.start() > 0;
@@ -139,16 +164,18 @@ final class StderrLog {
     }
 
     private boolean readPrefix(String line, int length) {
-        String text = line.substring(0, length);
-        if (text.equals(prefixText)) {
+        if (length == prefixText.length() && line.startsWith(prefixText)) {
             return true;
         }
         LinePrefix prefix = length == 0 ? null : prefixes.match(line, length);
         if (prefix == null && length > 0) {
             return false;
         }
-        prefixText = text;
+        prefixText = line.substring(0, length);
         head = prefix == null ? EntryHeader.NONE : prefix.head(timestamps);
+        if (prefix != null) {
+            prefixes.check(prefix, head);
+        }
         sqlState = prefix == null ? "" : prefix.value('e');
         backendType = prefix == null ? "" : prefix.value('b');
         return true;

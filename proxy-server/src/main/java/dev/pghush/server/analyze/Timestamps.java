@@ -21,8 +21,6 @@ final class Timestamps {
     private static final String MILLIS = ".000";
     private static final int MAX_ZONE = 6;
 
-    static final int MAX_LENGTH = SHAPE.length() + MILLIS.length() + 1 + MAX_ZONE;
-
     /** Up to this second, in the year 2200, nanoseconds and their differences fit a long. */
     private static final long MAX_SECOND = 7_258_118_400L;
 
@@ -71,7 +69,7 @@ final class Timestamps {
     static long ofEpoch(String seconds) {
         try {
             double value = Double.parseDouble(seconds);
-            return value <= MAX_SECOND ? MILLISECONDS.toNanos(Math.round(value * 1000)) : NONE;
+            return value >= 0 && value <= MAX_SECOND ? MILLISECONDS.toNanos(Math.round(value * 1000)) : NONE;
         } catch (NumberFormatException e) {
             return NONE;
         }

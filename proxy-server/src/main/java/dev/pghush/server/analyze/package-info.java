@@ -2,7 +2,10 @@
  * Reads a server's log, and gives its notices to the same rules and attribution as a proxy's.
  *
  * <pre>
- * LogFiles ─▶ LineSplitter ─▶ StderrLog, CsvLog or JsonLog ─Entry─▶ DryRun ─LoggedNotice─▶ the rules and the attribution
+ * LogFiles ─▶ Unpacking ─▶ LineSplitter ─▶ Tags or JsonLog ─Line─▶ OldestFirst ─▶ Reassembly ─┐
+ * ┌───────────────────────────────────────────────────────────────────────────────────────────┘
+ * └─▶ StderrLog, CsvLog or JsonLog ─Entry─┬─▶ DryRun ─LoggedNotice─▶ the rules and the attribution
+ *                                         └─▶ RepeatedLines
  * </pre>
  */
 @NullMarked

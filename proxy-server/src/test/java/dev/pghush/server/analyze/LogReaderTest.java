@@ -38,6 +38,10 @@ class LogReaderTest {
             '2026-03-01 09:30:00.000 UTC [77]: [5-1] db=shop,user=etl '                      | 77          | etl     | shop | ''
             '2026-03-01 15:00:00 +0530 [77]: [5-1] user=etl,db=shop,app=My App,client=[local] ' | 77       | etl     | shop | My App
             '2026-03-01 09:30:00.000 UTC [77] [user=a@b.org,db=shop,app=[unknown]] '         | 77          | a@b.org | shop | ''
+            '2026-03-01 09:30:00.000 UTC rhost=::1(40) app=My App:user=etl:db=shop:'         | ::1(40)etlshopMy App | etl | shop | My App
+            '2026-03-01 09:30:00.000 UTC [77] user=etl db=shop app=pgAdmin 4 - DB:shop [00000] ' | 77      | etl     | shop | pgAdmin 4 - DB:shop
+            '2026-03-01 09:30:00.000 UTC [77] etl@shop [23505] '                             | 77          | etl     | shop | ''
+            '2026-03-01 09:30:00.000 UTC [42P01] [77] u=etl;d=shop;a=a, b [1 of 2]; '        | 77          | etl     | shop | a, b [1 of 2]
             '10.0.0.5 1772357400.000 [77] etl@shop 100% '                                    | 77          | etl     | shop | ''
             ' sql_error_code = 00000 time_ms = "2026-03-01 09:30:00.000 UTC" pid="77" proc_start_time="2026-03-01 09:00:00 UTC" session_id="69a40728.4d" vtid="6/17" tid="0" log_line="1" database="shop" connection_source="10.0.0.5(4000)" user="etl" application_name="psql" ' | 69a40728.4d | etl | shop | psql
             """)

@@ -1,5 +1,6 @@
 package dev.pghush.server.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -57,7 +58,51 @@ class AnalyzeCommandTest {
                 .contains("1 notice", "f:3");
     }
 
+    @Test
+    void allNamesTheSettingBehindEachKindAndProjectsItsCost() throws IOException {
+        String lines = Stream.of(
+                        "automatic vacuum of table \"shop.public.t\": index scans: 0\n\tpages: 0 removed",
+                        "AUDIT: SESSION,1,1,READ,SELECT,,,select 'secret',<not logged>",
+                        "duration: 9.1 ms  plan:\n\tQuery Text: select 'secret'",
+                        "duration: 0.1 ms  bind S_1/C_2: select $1, 'secret'\n" + PREFIX
+                                + "DETAIL:  parameters: $1 = 'secret'",
+                        "disconnection: session time: 0:00:01.000 user=etl",
+                        "temporary file: path \"base/pgsql_tmp/1\", size 8192",
+                        "unknown words on \"secret\nsecret\"".replace("\n", "\n\t"))
+                .map(message -> PREFIX + "LOG:  " + message + "\n")
+                .collect(joining());
+        String log = lines + lines.replace("03:00:00", "03:01:00");
+
+        assertThat(analyze(log, "--all", "--log-cost-per-gb", "1000"))
+                .contains(
+                        "as stderr. No line was left unread.",
+                        "log_autovacuum_min_duration",
+                        "pgaudit.log",
+                        "AUDIT: SESSION READ SELECT")
+                .contains(
+                        "auto_explain",
+                        "select $1, ?",
+                        "log_disconnections",
+                        "log_temp_files",
+                        "All other lines take 0 B")
+                // 194 bytes a minute.
+                .containsPattern("disconnection +2 +194 B +[\\d.]+% +0.0 +8.38")
+                .doesNotContain("secret");
+    }
+
+    @Test
+    void aLogThatIsMostlyUnreadFailsAndGetsNeitherRulesNorAdvice() throws IOException {
+        String log = PREFIX + "LOG:  one\n" + "some other text\n".repeat(100);
+
+        assertThat(analyze(1, log)).contains("Could not read 1.6 kB (96.9%)").doesNotContain("no notices");
+        assertThat(analyze(1, log, "--suggest")).doesNotContain("rule");
+    }
+
     private String analyze(String log, String... options) throws IOException {
+        return analyze(0, log, options);
+    }
+
+    private String analyze(int status, String log, String... options) throws IOException {
         StringWriter printed = new StringWriter();
         String[] command = Stream.concat(
                         Stream.of(
@@ -67,7 +112,7 @@ class AnalyzeCommandTest {
                 .toArray(String[]::new);
         assertThat(Main.execute(new PrintWriter(printed), new PrintWriter(printed), command))
                 .as(printed::toString)
-                .isZero();
+                .isEqualTo(status);
         return printed.toString();
     }
 }
