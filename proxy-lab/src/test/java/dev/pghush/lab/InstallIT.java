@@ -113,6 +113,9 @@ class InstallIT extends Rig {
         Child demo = own(new Child(
                 List.of("env", "--default-signal=INT", clone + "/pghush", "demo", "--stay"),
                 Map.of("JAVA_OPTS", "-Djava.io.tmpdir=" + temporary)));
+        // Each wait has a minute, which the whole demo can outlast on a busy machine.
+        demo.awaitOutput("Running through pghush, drop rule");
+        demo.awaitOutput("Running a small shop");
         int proxy =
                 Integer.parseInt(demo.awaitOutput("through it: .* -p (\\d+)").group(1));
         int server = Integer.parseInt(demo.awaitOutput("directly: .* -p (\\d+)").group(1));
