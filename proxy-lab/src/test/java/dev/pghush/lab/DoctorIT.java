@@ -189,6 +189,18 @@ class DoctorIT extends Rig {
                 .contains("the server at unix:", "inside a loop");
     }
 
+    @Test
+    void namesTheDatabaseThatItExaminesAndHidesAPasswordThatTheServerQuotes() {
+        String server = "127.0.0.1:" + POSTGRES.port();
+        assertThat(pghush("doctor", "--upstream", "postgres://postgres@" + server + "/shop&password=hunter2")
+                        .out())
+                .contains("FAIL")
+                .doesNotContain("hunter2");
+        assertThat(pghush("doctor", "--upstream", "postgres://postgres@" + server + "/template1")
+                        .out())
+                .contains("the checks are of the database \"template1\"");
+    }
+
     private static String url(String user) {
         return "jdbc:postgresql://127.0.0.1:" + POSTGRES.port() + "/postgres?user=" + user;
     }

@@ -2,6 +2,7 @@ package dev.pghush.server.cli;
 
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Printable;
+import dev.pghush.server.config.ConnectionString;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.doctor.Doctor;
@@ -60,8 +61,14 @@ final class DoctorCommand extends Subcommand {
     private int examine(LiveSettings settings, RouteSettings one) {
         Doctor doctor;
         try {
-            doctor = new Doctor(
-                    settings, one, url, System.getenv(), upstream == null || config != null || listen != null);
+            // Even a URL that is a mere address to the proxy names the database to examine.
+            boolean inUpstream = url == null
+                    && upstream != null
+                    && ConnectionString.parse(upstream).isPresent();
+            boolean triesProxy = config != null
+                    || listen != null
+                    || (upstream == null && one.upstream().url() == null);
+            doctor = new Doctor(settings, one, inUpstream ? upstream : url, System.getenv(), triesProxy);
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--url: " + e.getMessage());
         }

@@ -8,6 +8,8 @@ import dev.pghush.core.protocol.SqlState;
 import dev.pghush.core.tls.TlsMode;
 import dev.pghush.core.tls.UpstreamTls;
 import dev.pghush.core.transport.Address;
+import dev.pghush.rules.internal.text.Passwords;
+import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.config.Addresses;
 import dev.pghush.server.config.ConnectionString;
@@ -108,8 +110,8 @@ public final class Doctor {
     /** Runs every check that can be run. */
     public List<Finding> examine() {
         try (Connection direct = connectDirectly()) {
-            findings.add(Finding.ok(
-                    "the server at " + server.address() + " answers; a round trip takes " + roundTrip(direct)));
+            findings.add(Finding.ok("the server at " + server.address() + " answers; a round trip takes "
+                    + roundTrip(direct) + "; the checks are of the database " + Printable.quoted(database)));
             CertificateChecks.encryption(server, serversCertificate.isPresent()).ifPresent(findings::add);
             Optional<String> throughProxy = examineProxy();
             String proxyAddress = route.upstream().address() instanceof Address.Unix
@@ -131,7 +133,9 @@ public final class Doctor {
     }
 
     static String firstLine(SQLException e) {
-        return String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+        // The server quotes a mistyped URL's password if that has become a part of the database's name.
+        return Passwords.hidden(
+                String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
     }
 
     /** Returns the proxy's address as the server sees it, if the proxy works. */
