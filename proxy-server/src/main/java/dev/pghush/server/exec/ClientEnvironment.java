@@ -27,7 +27,8 @@ final class ClientEnvironment {
     /** A URL among other words, as in JAVA_OPTS or in JSON. */
     private static final Pattern INNER_URL = Pattern.compile("(?<![\\w:+])" + ConnectionString.SCHEME + "[^\\s\"']+");
 
-    private static final Pattern HOST_VARIABLE = Pattern.compile("(?i)(?<prefix>.*_)HOST(?:NAME)?");
+    private static final Pattern HOST_VARIABLE =
+            Pattern.compile("(?i)(?<prefix>.*_)(?:HOST|HOSTNAME|SERVER|ADDR|ADDRESS|ENDPOINT)");
     private static final Pattern ABOUT_DATABASES = Pattern.compile("(?i).*(?<![a-z])(PG|POSTGRES|DB|DATABASE|SQL).*");
 
     private final Target target;
@@ -61,6 +62,10 @@ final class ClientEnvironment {
         libpqIsLed = (!target.bare() && !Target.libpqNamesOne(before))
                 || joins(Target.LIBPQ, ConnectionString.EMPTY, target.bare());
         new TreeMap<>(before).forEach(this::read);
+        if (libpqIsLed && !keepsTls && "require".equals(before.get("PGCHANNELBINDING"))) {
+            warnings.add(
+                    "PGCHANNELBINDING is switched off for the whole command. A connection to another server keeps it only if its URL is in a variable.");
+        }
     }
 
     /** What the proxy's leg to the server must satisfy. */
@@ -175,6 +180,9 @@ final class ClientEnvironment {
             }
             return named;
         } else if (!parts[1].equals(String.valueOf(target.server().port()))) {
+            if (aboutDatabases) {
+                warnings.add("Another server is named in " + name + " and its port. What goes there is not seen.");
+            }
             return true;
         }
         ConnectionString string =

@@ -38,7 +38,7 @@ record Target(Destination server, TlsDemand demand, String namedBy, boolean bare
         String namedBy = option != null ? "--upstream" : URL_VARIABLE;
         try {
             Optional<ConnectionString> string = option != null
-                    ? Addresses.url(option)
+                    ? Addresses.url(option, environment)
                     : ConnectionString.parse(environment.getOrDefault(URL_VARIABLE, ""));
             if (option != null && string.isEmpty()) {
                 return new Target(Destination.of(Addresses.parse(option, 5432)), TlsDemand.NONE, namedBy, true);
@@ -55,6 +55,9 @@ record Target(Destination server, TlsDemand demand, String namedBy, boolean bare
         }
         throw new IllegalArgumentException((environment.containsKey(URL_VARIABLE)
                         ? "DATABASE_URL is not in a form of PostgreSQL's"
+                                + (environment.get(URL_VARIABLE).contains("://")
+                                        ? ": it must hold the URL alone, with no quotes or command around it"
+                                        : "")
                         : "no server is named")
                 + "; give --upstream, or export DATABASE_URL or PGHOST");
     }
@@ -84,11 +87,16 @@ record Target(Destination server, TlsDemand demand, String namedBy, boolean bare
         String host = server.address().local()
                 ? "(?:localhost|" + Pattern.quote(server.host()) + ")]?:" + server.port()
                 : Pattern.quote(server.host());
+        // As in JSON, which has the host and the port apart.
+        String apart =
+                "(?is)(?=.*\\b" + Pattern.quote(server.host()) + "\").*\"port\"\\s*:\\s*\"?" + server.port() + "\\b.*";
         // A short name such as db is also a word.
         String port = server.address().local() || server.host().contains(".") ? "" : ":" + server.port();
-        return Pattern.compile("(?i)(?<![\\w.-])" + host + port + "(?![\\w-]|\\.\\w|:(?!" + server.port() + ")[0-9])")
-                .matcher(text)
-                .find();
+        return text.matches(apart)
+                || Pattern.compile(
+                                "(?i)(?<![\\w.-])" + host + port + "(?![\\w-]|\\.\\w|:(?!" + server.port() + ")[0-9])")
+                        .matcher(text)
+                        .find();
     }
 
     private static String name(Address.Tcp address) {

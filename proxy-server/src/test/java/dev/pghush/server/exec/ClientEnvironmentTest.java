@@ -81,6 +81,22 @@ class ClientEnvironmentTest {
     }
 
     @Test
+    void noOtherWayToNameALocalServerOrItsNeighbourGoesUnsaid() throws IOException {
+        environment.putAll(Map.of(
+                "DATABASE_URL", "postgres://me@localhost:9/shop",
+                "POSTGRES_SERVER", "localhost",
+                "POSTGRES_PORT", "9",
+                "SECRET", "{\"port\": 9, \"host\": \"localhost\"}",
+                "DB_HOST", "localhost",
+                "DB_PORT", "10"));
+        assertThat(lead(null).warnings())
+                .satisfiesExactly(
+                        warning -> assertThat(warning).startsWith("Another server is named in DB_HOST"),
+                        warning -> assertThat(warning).startsWith("SECRET seems to name the server"));
+        assertThat(environment).containsEntry("POSTGRES_SERVER", "127.0.0.1").containsEntry("POSTGRES_PORT", "7");
+    }
+
+    @Test
     void theProxyTakesOnTheStrictestDemandAndLeavesOneThatItCannotMeet() throws IOException {
         String otherCa = "postgres://me:hunter2@db.test:5432/shop?sslmode=verify-ca&sslrootcert=/b";
         environment.putAll(
@@ -104,10 +120,8 @@ class ClientEnvironmentTest {
                 "require",
                 "PGSSLMODE",
                 "verify-full"));
-        assertThat(lead(null).warnings())
-                .singleElement()
-                .asString()
-                .contains("other.test:5432", "OTHER")
+        assertThat(String.join("\n", lead(null).warnings()))
+                .contains("other.test:5432", "OTHER", "PGCHANNELBINDING is switched off for the whole command")
                 .doesNotContain("hunter2");
         assertThat(environment)
                 .containsEntry("OTHER", "postgres://me:hunter2@other.test:5432/shop?channel_binding=require")
