@@ -7,6 +7,7 @@ import dev.pghush.core.transport.Address;
 import io.netty.util.NetUtil;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -55,13 +56,14 @@ public final class Addresses {
 
     /**
      * Reads a server's URL, or its keywords. One with only a host, a port and a database counts as a mere address, to which
-     * libpq's variables and files add nothing.
+     * libpq's variables and files add nothing, unless the variables ask for TLS.
      */
-    public static Optional<ConnectionString> url(String typed) {
+    public static Optional<ConnectionString> url(String typed, Map<String, String> environment) {
         Matcher address = TCP.matcher(typed.strip());
-        return address.matches() && !"".equals(address.group("host"))
-                ? Optional.empty()
-                : ConnectionString.parse(typed);
+        boolean mere = address.matches() && !"".equals(address.group("host"));
+        return ConnectionString.parse(typed)
+                .filter(url ->
+                        !mere || Destination.of(url, environment).demand().requiresTls());
     }
 
     /** Reads an address that must be TCP. */

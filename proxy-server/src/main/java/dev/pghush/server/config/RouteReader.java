@@ -202,7 +202,7 @@ final class RouteReader {
     }
 
     private Server server(String text) {
-        return Addresses.url(text)
+        return Addresses.url(text, environment)
                 .map(url -> Destination.of(url, environment).checked())
                 .map(url -> new Server(url.address(), url, url.demand()))
                 .orElseGet(() -> new Server(Addresses.parse(text, 5432), null, TlsDemand.NONE));

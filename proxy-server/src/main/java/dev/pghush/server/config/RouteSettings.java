@@ -79,6 +79,13 @@ public record RouteSettings(
                     : automatic && asked == TlsMode.DISABLE;
             TlsMode chosen = follows ? asked : mode;
             Path roots = ca != null ? ca : demand.ca();
+            if (roots == null && !demand.systemRoots() && chosen.compareTo(TlsMode.VERIFY_CA) >= 0) {
+                // pgjdbc reads no variable, but this lets a JDBC URL stay as the provider gave it.
+                roots = Destination.variable(environment, "PGSSLROOTCERT")
+                        .filter(name -> !name.equals("system"))
+                        .map(name -> Path.of(name).toAbsolutePath())
+                        .orElse(null);
+            }
             if (roots == null && chosen == TlsMode.VERIFY_CA) {
                 throw new IllegalArgumentException(
                         "sslmode=verify-ca needs sslrootcert, since anyone can get a certificate from a public CA");

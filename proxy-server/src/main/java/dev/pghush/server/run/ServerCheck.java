@@ -47,7 +47,9 @@ public final class ServerCheck {
                     + objection
                     + (objection.contains("certification path")
                             ? ". Download the provider's CA certificate, and name its file in PGSSLROOTCERT or in the URL's sslrootcert."
-                            : "."));
+                            : objection.contains("is not for")
+                                    ? ". Use the host name that the provider gave. For a tunnel, add hostaddr=127.0.0.1 to that URL."
+                                    : "."));
         }
     }
 

@@ -95,6 +95,14 @@ class UpstreamUrlTest {
     }
 
     @Test
+    void theVariablesTlsCountsForAUrlWithoutALoginAndTheirCaForAJdbcUrl() throws Exception {
+        environment.putAll(Map.of("PGSSLMODE", "verify-full", "PGSSLROOTCERT", "/ca"));
+        assertThat(summary(load("postgres://localhost:7/shop"))).isEqualTo("localhost:7 VERIFY_FULL /ca");
+        assertThat(summary(load("jdbc:postgresql://db.test/shop?channelBinding=require")))
+                .isEqualTo("db.test:5432 VERIFY_FULL /ca");
+    }
+
+    @Test
     void ofAUrlAndASettingTheStricterCounts() throws Exception {
         environment.put("PGHUSH_UPSTREAM_TLS_MODE", "verify-full");
         assertThat(summary(load("postgres://db.test/?sslmode=require&sslrootcert=/ca")))
