@@ -12,6 +12,7 @@
   <description>Never shipped: the PostgreSQL fixture, the demo, the benchmarks, the soak and the end-to-end tests.</description>
 
   <properties>
+    <selenium.version>4.53.0</selenium.version>
     <it.forks>2</it.forks>
   </properties>
 
@@ -84,7 +85,13 @@
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>
-      <version>4.53.0</version>
+      <version>${selenium.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-firefox-driver</artifactId>
+      <version>${selenium.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
