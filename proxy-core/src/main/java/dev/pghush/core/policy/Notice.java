@@ -1,5 +1,6 @@
 package dev.pghush.core.policy;
 
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One NoticeResponse. It is a reused view: neither it nor its texts may be kept beyond the call that gave it. */
@@ -19,6 +20,11 @@ public interface Notice {
 
     /** What a field weighs on the wire as far as it was seen, or 0 if it was not seen. */
     int wireBytes(Field field);
+
+    /** Copies of its fields beside the severity, message, detail and context, by names such as {@code hint}. It allocates. */
+    default Map<String, String> otherFields() {
+        return Map.of();
+    }
 
     /**
      * A hash that is quick to get. Notices that share it have the same severity and CONTEXT, and their messages differ at most in

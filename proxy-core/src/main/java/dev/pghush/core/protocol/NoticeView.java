@@ -14,6 +14,9 @@ import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CodingErrorAction;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,22 @@ public final class NoticeView implements Notice {
             ascii(Stream.of("exec_stmt_raise", "PLy_output", "plperl_util_elog", "pltcl_elog"));
 
     private static final int LETTERS = 26;
+
+    private static final String OTHER_CODES = "CHPpqstcdnFLR";
+    private static final List<String> OTHER_NAMES = List.of(
+            "sqlstate",
+            "hint",
+            "position",
+            "internal_position",
+            "internal_query",
+            "schema",
+            "table",
+            "column",
+            "data_type",
+            "constraint",
+            "file",
+            "line",
+            "routine");
 
     // The body, with room behind it for a terminator and a whole word to be read.
     private byte[] body = new byte[512];
@@ -109,6 +128,20 @@ public final class NoticeView implements Notice {
     public int wireBytes(Field field) {
         int slot = field.code() - 'A';
         return has(field.code()) ? ends[slot] - starts[slot] + 2 : 0;
+    }
+
+    @Override
+    public Map<String, String> otherFields() {
+        Map<String, String> fields = new LinkedHashMap<>();
+        for (int at = 0; at < seen && body[at] != 0; ) {
+            int known = OTHER_CODES.indexOf(body[at]);
+            int end = EightAtATime.nextZero(body, at + 1);
+            if (known >= 0) {
+                fields.put(OTHER_NAMES.get(known), new String(body, at + 1, end - at - 1, charset()));
+            }
+            at = end + 1;
+        }
+        return fields;
     }
 
     @Override

@@ -17,6 +17,7 @@ import dev.pghush.rules.internal.tally.Site;
 import dev.pghush.rules.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -32,7 +33,7 @@ public final class Tail implements Watcher {
     private static final int BACKLOG = 100;
     private static final int MAX_TEXT = 1000;
 
-    /** A line without its three long texts. */
+    /** A line without its texts. */
     private static final int LINE_BYTES = 512;
 
     /**
@@ -41,7 +42,8 @@ public final class Tail implements Watcher {
      * @param observed whether it was delivered all the same, in observe mode
      * @param function the one that is blamed, as in attribution, and {@code line} the line in it
      * @param site that function with its schema and line, or else the place in the server's source
-     * @param shortened whether the message, the detail or the context was too long. That text then ends in a mark.
+     * @param shortened whether a text was too long. That text then ends in a mark.
+     * @param fields its {@link Notice#otherFields}
      */
     public record Line(
             String rule,
@@ -56,7 +58,28 @@ public final class Tail implements Watcher {
             int pid,
             String detail,
             String context,
-            boolean shortened) {
+            boolean shortened,
+            Map<String, String> fields) {
+        /** A line with no further fields. */
+        public Line(
+                String rule,
+                boolean observed,
+                Severity severity,
+                SessionIdentity session,
+                String function,
+                int line,
+                String message,
+                String site,
+                long siteId,
+                int pid,
+                String detail,
+                String context,
+                boolean shortened) {
+            this(
+                    rule, observed, severity, session, function, line, message, site, siteId, pid, detail, context,
+                    shortened, Map.of());
+        }
+
         /** A line of which only the message is known. */
         public Line(
                 String rule,
@@ -70,7 +93,9 @@ public final class Tail implements Watcher {
         }
 
         private int heapBytes() {
-            return LINE_BYTES + Character.BYTES * (message.length() + detail.length() + context.length());
+            return LINE_BYTES
+                    + Character.BYTES * (message.length() + detail.length() + context.length())
+                    + Excerpt.heapBytes(fields);
         }
     }
 
@@ -190,6 +215,8 @@ public final class Tail implements Watcher {
 
     private Line line(Notice notice, String rule, boolean observed, SessionView session) {
         Site site = Site.of(notice, session, sites.get());
+        Map<String, String> whole = notice.otherFields();
+        Map<String, String> fields = Excerpt.of(whole, MAX_TEXT);
         return new Line(
                 rule,
                 observed,
@@ -204,8 +231,10 @@ public final class Tail implements Watcher {
                 text(notice, Field.DETAIL),
                 text(notice, Field.CONTEXT),
                 Stream.of(Field.MESSAGE, Field.DETAIL, Field.CONTEXT)
-                        .map(notice::text)
-                        .anyMatch(text -> text != null && text.length() > MAX_TEXT));
+                                .map(notice::text)
+                                .anyMatch(text -> text != null && text.length() > MAX_TEXT)
+                        || !fields.equals(whole),
+                fields);
     }
 
     private static String text(Notice notice, Field field) {

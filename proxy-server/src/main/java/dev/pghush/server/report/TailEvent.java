@@ -1,5 +1,7 @@
 package dev.pghush.server.report;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.attribution.Tail;
 import dev.pghush.rules.internal.tally.Site;
@@ -7,6 +9,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Optional;
 
 /** What {@code /api/tail} sends, as server-sent events. */
@@ -35,10 +38,16 @@ public sealed interface TailEvent {
             String message,
             String detail,
             String context,
+            Map<String, String> fields,
             boolean shortened,
             String replica,
             String replicaId)
             implements TailEvent {
+        /** A replica of 0.2.0 sends no further fields. */
+        public Line {
+            fields = requireNonNullElse(fields, Map.of());
+        }
+
         /** A line that a replica is sending now. */
         public static Line of(Tail.Line line, String replica, String replicaId) {
             SessionIdentity who = line.session();
@@ -60,6 +69,7 @@ public sealed interface TailEvent {
                     line.message(),
                     line.detail(),
                     line.context(),
+                    line.fields(),
                     line.shortened(),
                     replica,
                     replicaId);

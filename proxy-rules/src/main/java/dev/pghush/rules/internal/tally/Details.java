@@ -33,6 +33,8 @@ final class Details {
     private static final int MAX_CALLS = 6;
     private static final int MAX_TEXT = HeapShares.fit(HeapShares.DETAILS / 256, Character.BYTES, 8000);
 
+    private static final int MAX_OTHER_FIELD = 1000;
+
     /** What a text is cut to if the quota is short. */
     private static final int SHORT_TEXT = 120;
 
@@ -42,7 +44,7 @@ final class Details {
     private static final int STRING_BYTES = 64;
 
     /** A notice as it is kept, with its session's process ID and its time in nanoseconds. */
-    private record Copy(Example notice, boolean shortened, int pid, long time) {}
+    private record Copy(Example notice, Map<String, String> fields, boolean shortened, int pid, long time) {}
 
     private final ByteQuota quota;
     private long held;
@@ -115,7 +117,7 @@ final class Details {
                 siteId,
                 kept.stream()
                         .map(copy -> SiteDetails.Recent.of(
-                                copy.notice, copy.shortened, copy.pid, now.instantOf(copy.time), replica))
+                                copy.notice, copy.fields, copy.shortened, copy.pid, now.instantOf(copy.time), replica))
                         .toList(),
                 calls,
                 moreCalls,
@@ -128,8 +130,10 @@ final class Details {
 
     private boolean copy(Notice notice, SessionView session, int maxText, long now) {
         Map<Field, String> texts = new EnumMap<>(Field.class);
-        long bytes = NOTICE_BYTES;
-        boolean shortened = false;
+        Map<String, String> whole = notice.otherFields();
+        Map<String, String> fields = Excerpt.of(whole, Math.min(maxText, MAX_OTHER_FIELD));
+        long bytes = NOTICE_BYTES + Excerpt.heapBytes(fields);
+        boolean shortened = !fields.equals(whole);
         for (Field field : Field.values()) {
             CharSequence text = notice.text(field);
             if (text != null) {
@@ -144,7 +148,7 @@ final class Details {
         noticeBytes = bytes;
         Example copy = new Example(
                 notice.severity(), notice.source(), texts, session.phase(), session.identity(), notice.wireBytes());
-        recent = new Copy(copy, shortened, session.backendPid(), now);
+        recent = new Copy(copy, fields, shortened, session.backendPid(), now);
         return true;
     }
 

@@ -1,6 +1,7 @@
 package dev.pghush.rules.internal.tally;
 
 import static java.util.Comparator.comparing;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.pghush.core.policy.Field;
 import dev.pghush.core.policy.SessionIdentity;
@@ -11,6 +12,7 @@ import dev.pghush.rules.internal.engine.Trace;
 import io.netty.util.NetUtil;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -45,6 +47,7 @@ public record SiteDetails(
             String message,
             String detail,
             String context,
+            Map<String, String> fields,
             boolean shortened,
             int bytes,
             String route,
@@ -54,7 +57,13 @@ public record SiteDetails(
             int pid,
             String client,
             String replica) {
-        static Recent of(Example notice, boolean shortened, int pid, Instant time, String replica) {
+        /** A replica of 0.2.0 sends no further fields. */
+        public Recent {
+            fields = requireNonNullElse(fields, Map.of());
+        }
+
+        static Recent of(
+                Example notice, Map<String, String> fields, boolean shortened, int pid, Instant time, String replica) {
             SessionIdentity who = notice.identity();
             return new Recent(
                     time.toString(),
@@ -63,6 +72,7 @@ public record SiteDetails(
                     notice.texts().getOrDefault(Field.MESSAGE, ""),
                     notice.texts().getOrDefault(Field.DETAIL, ""),
                     notice.texts().getOrDefault(Field.CONTEXT, ""),
+                    fields,
                     shortened,
                     notice.wireBytes(),
                     who.route(),
