@@ -14,7 +14,7 @@ import java.util.Comparator;
  * @param statement the latest SQL, without its literals
  * @param upstreamBytes all that the server sent
  * @param bytes of the notices that the server sent
- * @param site the one that sent the most of them, or empty
+ * @param site the one that was the loudest lately, or empty
  */
 public record Session(
         int pid,

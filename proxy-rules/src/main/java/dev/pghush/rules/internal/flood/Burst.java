@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Burst {
     /** A pause of this length ends a burst. */
-    static final long PAUSE = SECONDS.toNanos(5);
+    public static final long PAUSE = SECONDS.toNanos(5);
 
     // A flood is a loop, or a line that is not in one and has cost a lot all the same.
     private static final int LOOP_NOTICES = 100;
@@ -46,12 +46,10 @@ public final class Burst {
     private long suppressibleBytes;
     private String rule = "";
 
-    /** What the site sent the session in its earlier bursts. */
-    private long earlierBytes;
-
     private long statements;
     private long latestStatement;
     private long inStatement;
+    private long bytesInStatement;
 
     Burst() {}
 
@@ -65,9 +63,10 @@ public final class Burst {
     public boolean add(int size, Verdict verdict, int suppressed, int suppressible, long statement, long now) {
         if (notices == 0 || statement != latestStatement) {
             statements++;
-            inStatement = 0;
+            inStatement = bytesInStatement = 0;
         }
         inStatement++;
+        bytesInStatement += size;
         latestStatement = statement;
         last = now;
         notices++;
@@ -85,9 +84,14 @@ public final class Burst {
         return true;
     }
 
-    /** What the site has sent the session, in this burst and in those before it that the table remembers. */
-    public long allBytes() {
-        return earlierBytes + bytes;
+    /** Its bytes in the statement of the notice that was added last. */
+    public long bytesInStatement() {
+        return bytesInStatement;
+    }
+
+    /** Whether it has become a flood. */
+    public boolean floods() {
+        return known;
     }
 
     /** Whether the notice that was added last was the first of its statement. */
@@ -118,8 +122,7 @@ public final class Burst {
                 replica);
     }
 
-    void begin(long newKey, long before, long now) {
-        earlierBytes = before;
+    void begin(long newKey, long now) {
         key = newKey;
         start = last = now;
         notices = bytes = suppressedBytes = suppressibleBytes = statements = 0;

@@ -30,22 +30,22 @@ public final class Bursts {
             Burst burst = slots[slot];
             long rest = burst == null ? Long.MAX_VALUE : now - burst.last;
             if (burst != null && burst.key == key) {
-                return rest < Burst.PAUSE ? burst : begin(slot, key, burst.allBytes(), now);
+                return rest < Burst.PAUSE ? burst : begin(slot, key, now);
             } else if (rest > longestRest) {
                 longestRest = rest;
                 victim = slot;
             }
         }
-        return begin(victim, key, 0, now);
+        return begin(victim, key, now);
     }
 
-    private Burst begin(int slot, long key, long earlierBytes, long now) {
+    private Burst begin(int slot, long key, long now) {
         Burst burst = slots[slot];
         if (burst == null || burst.known) {
             burst = new Burst();
             slots[slot] = burst;
         }
-        burst.begin(key, earlierBytes, now);
+        burst.begin(key, now);
         return burst;
     }
 }

@@ -173,6 +173,8 @@ public final class SiteTallies {
         private long identityHash;
         private String loudestSite = "";
         private long loudestBytes;
+        private long loudestStatement;
+        private long loudestAt;
 
         SessionCounter(SessionView session, PerThread thread, Books books, long route) {
             this.session = session;
@@ -207,10 +209,7 @@ public final class SiteTallies {
                 tally.flooded = true;
                 floods.began(burst, session, tally.site.place(), tally.site.id());
             }
-            if (burst.allBytes() > loudestBytes) {
-                loudestBytes = burst.allBytes();
-                loudestSite = tally.site.place();
-            }
+            noteLoudest(burst, tally.site, now);
 
             tally.add(notice, suppressedBytes, suppressibleBytes, burst.atFirstOfStatement(), now);
             thread.table.add(tally, size);
@@ -220,6 +219,18 @@ public final class SiteTallies {
         @Override
         public String loudestSite() {
             return loudestSite;
+        }
+
+        /** A pooled session serves one job after another, so a site stays the loudest only until a pause or a later flood. */
+        private void noteLoudest(Burst burst, Site site, long now) {
+            if (burst.bytesInStatement() > loudestBytes
+                    || now - loudestAt >= Burst.PAUSE
+                    || (burst.floods() && session.statementNumber() != loudestStatement)) {
+                loudestSite = site.place();
+                loudestBytes = burst.bytesInStatement();
+                loudestStatement = session.statementNumber();
+                loudestAt = now;
+            }
         }
 
         /**
