@@ -11,8 +11,12 @@ import dev.pghush.rules.internal.engine.Engine;
 import dev.pghush.rules.internal.engine.Trace;
 import io.netty.util.NetUtil;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -138,10 +142,24 @@ public record SiteDetails(
                 IntStream.range(0, STEPS)
                         .mapToObj(age -> bytesAt(age) + other.bytesAt(age))
                         .toList(),
-                Stream.concat(rulings.stream(), other.rulings.stream())
-                        .distinct()
+                oneOfEachFirst(
+                                Stream.concat(rulings.stream(), other.rulings.stream())
+                                        .distinct()
+                                        .toList(),
+                                Ruling::rules)
+                        .stream()
                         .limit(MAX_RULINGS)
                         .toList());
+    }
+
+    /** Moves the first of each kind to the front, so that a list which is cut short still shows all kinds. */
+    static <T> List<T> oneOfEachFirst(List<T> all, Function<T, ?> kind) {
+        Set<Object> seen = new HashSet<>();
+        List<T> first = new ArrayList<>();
+        List<T> rest = new ArrayList<>();
+        all.forEach(each -> (seen.add(kind.apply(each)) ? first : rest).add(each));
+        first.addAll(rest);
+        return first;
     }
 
     private long bytesAt(int age) {

@@ -121,19 +121,20 @@ public final class SiteTallies {
      */
     public SiteDetails details(String siteId, Function<String, Optional<Engine>> rules, Moment now, String replica) {
         // The bytes are read once, because they grow while the tallies are sorted.
-        List<Details> largestFirst = tables.stream()
+        List<SiteTally> largestFirst = tables.stream()
                 .flatMap(table -> table.tallies().stream())
                 .filter(tally -> tally.site.id().equals(siteId))
-                .map(tally -> Map.entry(-tally.bytes(), tally.details))
+                .map(tally -> Map.entry(-tally.bytes(), tally))
                 .sorted(Map.Entry.comparingByKey())
                 .map(Map.Entry::getValue)
                 .toList();
+        List<SiteTally> ranked = SiteDetails.oneOfEachFirst(largestFirst, tally -> Optional.ofNullable(tally.rule));
         SiteDetails sum = SiteDetails.none(siteId);
-        for (int rank = 0; rank < largestFirst.size(); rank++) {
-            // Trying the rules is the costly part, so only the largest tallies get it.
+        for (int rank = 0; rank < ranked.size(); rank++) {
+            // Trying the rules is the costly part, so only the first tallies get it.
             Function<String, Optional<Engine>> tried =
                     rank < SiteDetails.MAX_RULINGS ? rules : route -> Optional.empty();
-            sum = sum.plus(largestFirst.get(rank).read(siteId, tried, now, replica));
+            sum = sum.plus(ranked.get(rank).details.read(siteId, tried, now, replica));
         }
         return sum;
     }
@@ -212,6 +213,7 @@ public final class SiteTallies {
             noteLoudest(burst, tally.site, now);
 
             tally.add(notice, suppressedBytes, suppressibleBytes, burst.atFirstOfStatement(), now);
+            tally.rule = verdict.rule();
             thread.table.add(tally, size);
             tally.details.add(notice, session, tally.bytes() >= HEAVY_BYTES, now);
         }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The running counts of one site for one route, user, database and application, on one thread. Other threads read them
@@ -29,6 +30,10 @@ final class SiteTally extends HeavyHitters.Tally {
 
     /** The hash of the statement that its latest notice came from. */
     long statementHash;
+
+    /** The rule that took its latest notice, or would have. */
+    @Nullable
+    String rule;
 
     long notices;
     boolean severalCallers;
