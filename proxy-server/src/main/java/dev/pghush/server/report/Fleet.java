@@ -89,16 +89,12 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
                         .toList());
     }
 
-    /** The latest floods, the newest first. */
+    /** The running, the largest and the latest floods, the newest first. */
     public Floods floods() {
         return new Floods(
                 replicas(),
                 missing,
-                snapshots.stream()
-                        .flatMap(each -> each.floods().stream())
-                        .sorted(Flood.NEWEST_FIRST)
-                        .limit(Flood.LATEST)
-                        .toList());
+                Flood.worthKeeping(snapshots.stream().flatMap(each -> each.floods().stream()), Flood.LATEST));
     }
 
     /** The traffic, and what each replica applies. */

@@ -54,7 +54,7 @@ public record Snapshot(
                 kept.rows(),
                 kept.unlistedBytes(),
                 first(sessions, parts.contains(Part.SESSIONS) ? rows : 0),
-                first(floods, parts.contains(Part.FLOODS) ? rows : 0),
+                Flood.worthKeeping(floods.stream(), parts.contains(Part.FLOODS) ? rows : 0),
                 details.stream()
                         .filter(each -> request.sites().contains(each.siteId()))
                         .toList(),

@@ -1,9 +1,12 @@
 package dev.pghush.rules.internal.flood;
 
 import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingLong;
 
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What one site sent one session without a pause, if that was a flood. It holds no text of a notice.
@@ -35,4 +38,23 @@ public record Flood(
     /** The order of an answer. */
     public static final Comparator<Flood> NEWEST_FIRST =
             comparing((Flood each) -> Instant.parse(each.started)).reversed().thenComparingInt(Flood::pid);
+
+    /**
+     * At most so many floods, the newest first. A third of them are the largest. The rest are those that have been running
+     * longest, and then the newest.
+     */
+    public static List<Flood> worthKeeping(Stream<Flood> floods, int most) {
+        List<Flood> all = floods.sorted(NEWEST_FIRST).toList();
+        return Stream.of(
+                        all.stream()
+                                .sorted(comparingLong(flood -> -flood.bytes))
+                                .limit(most / 3),
+                        all.stream().filter(Flood::ongoing).sorted(NEWEST_FIRST.reversed()),
+                        all.stream())
+                .flatMap(some -> some)
+                .distinct()
+                .limit(most)
+                .sorted(NEWEST_FIRST)
+                .toList();
+    }
 }

@@ -47,10 +47,10 @@ public final class Floods {
         }
     }
 
-    /** The latest so many of the floods that have not been swept away yet. */
+    /** So many of the floods that have not been swept away yet: those that began first. */
     public List<Flood> underWay(int most, Moment now, String replica) {
         return all.stream()
-                .sorted(comparingLong((Burst burst) -> burst.start).reversed())
+                .sorted(comparingLong((Burst burst) -> burst.start))
                 .limit(most)
                 .map(burst -> burst.flood(true, now, replica))
                 .toList();
