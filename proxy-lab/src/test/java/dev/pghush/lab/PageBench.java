@@ -11,12 +11,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.openqa.selenium.Keys;
 
-/** Measures the page with 1,000 sources and a flood. No build runs it: docs/performance.md has the command. */
+/** Measures the page with 1,000 sites and a flood. No build runs it: docs/performance.md has the command. */
 class PageBench extends PageRig {
     private static final int SECONDS_A_VIEW = Integer.getInteger("page.seconds", 120);
     private static final int READINGS = 4;
 
-    /** Notes for each key the time to the next frame, and to the frame after the count of sources has changed. */
+    /** Notes for each key the time to the next frame, and to the frame after the count of sites has changed. */
     private static final String STOPWATCH = """
             window.timing = null;
             const afterFrame = (done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())));
@@ -34,7 +34,7 @@ class PageBench extends PageRig {
     @Timeout(7200)
     void keystrokesAndMemory() throws Exception {
         ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), ""));
-        manySources(login(proxy.port()), 999, 3);
+        manySites(login(proxy.port()), 999, 3);
         repeat(proxy.port(), "select flood(5000), pg_sleep(0.05)");
         browser.get(proxy.admin().url("/"));
         awaitTexts("#shown", "25 of 1,000");
@@ -53,7 +53,7 @@ class PageBench extends PageRig {
         print("key to its letter on the screen", shown);
         print("key to its results on the screen", found);
 
-        for (String view : List.of("Sources", "Tail")) {
+        for (String view : List.of("Sites", "Tail")) {
             tab(view);
             List<String> readings = new ArrayList<>();
             for (int i = 0; i < READINGS; i++) {

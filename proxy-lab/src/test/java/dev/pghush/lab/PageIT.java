@@ -18,12 +18,12 @@ import org.openqa.selenium.Keys;
 /** Each view of the page. */
 class PageIT extends PageRig {
     @Test
-    void sourcesAreSearchedSortedAndPagedAndTheAddressHoldsTheView() throws Exception {
+    void sitesAreSearchedSortedAndPagedAndTheAddressHoldsTheView() throws Exception {
         Hush proxy = proxy("");
         open(proxy, "");
-        awaitText("#sources", "No notices yet");
+        awaitText("#sites", "No notices yet");
         Wire client = login(proxy.port());
-        manySources(client, 60, 60);
+        manySites(client, 60, 60);
         client.query("select say('warning', 'disk is filling')");
         awaitTexts("#shown", "25 of 61");
         waiting().untilAsserted(() -> assertThat(texts(NAMES)).hasSize(25).startsWith("many.f60:1"));
@@ -77,7 +77,7 @@ class PageIT extends PageRig {
         open(proxy, "?sort=size");
         awaitText("main", "sort is one of bytes, notices");
         open(proxy, "?view=source&site=0123456789abcdef");
-        awaitText("main", "This source is not known");
+        awaitText("main", "This site is not known");
         open(proxy, "?view=tail&rule=nonsense");
         awaitText("#tail", "No rule in force has this name");
         open(proxy, "?view=tail&site=nonsense");
@@ -88,7 +88,7 @@ class PageIT extends PageRig {
     }
 
     @Test
-    void aSourceOfAFleetShowsWhatEachReplicaHasSeen() throws Exception {
+    void aSiteOfAFleetShowsWhatEachReplicaHasSeen() throws Exception {
         String rules = """
                 rules = [
                   { name = trial, match.user = visitor, action = drop, mode = observe }
@@ -117,7 +117,7 @@ class PageIT extends PageRig {
 
         find("#receivers a[href='?user=visitor']").click();
         awaitTexts("#shown", "1 of 1");
-        awaitText("#sources tbody", "reports");
+        awaitText("#sites tbody", "reports");
     }
 
     @Test
@@ -152,7 +152,7 @@ class PageIT extends PageRig {
     }
 
     @Test
-    void aQuietSourceOfAPeerIsTailedDuringAnothersFlood() throws Exception {
+    void aQuietSiteOfAPeerIsTailedDuringAnothersFlood() throws Exception {
         Hush peer = proxy(DROP_ALL);
         Hush proxy = proxy("admin.peers = [" + peer.admin().port() + "]");
         repeat(peer.port(), "select flood(2000), say('notice', 'the rare one'), pg_sleep(0.2)");

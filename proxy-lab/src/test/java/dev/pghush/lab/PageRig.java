@@ -35,8 +35,8 @@ abstract class PageRig extends Rig {
     /** To the browser this is some other machine, which gets no clipboard API. It leads to this one. */
     static final String ELSEWHERE = "pghush.test";
 
-    /** The names in the list of sources. */
-    static final String NAMES = "#sources tbody strong";
+    /** The names in the list of sites. */
+    static final String NAMES = "#sites tbody strong";
 
     static ChromeDriver browser;
 
@@ -149,8 +149,8 @@ abstract class PageRig extends Rig {
         return ((Number) browser.executeScript("return " + script, arguments)).doubleValue();
     }
 
-    /** Makes the functions {@code many.f1} and so on, each of which is a source, and calls each as often as its number says. */
-    void manySources(Wire client, int count, int mostCalls) throws IOException, SQLException {
+    /** Makes the functions {@code many.f1} and so on, each of which is a site, and calls each as often as its number says. */
+    void manySites(Wire client, int count, int mostCalls) throws IOException, SQLException {
         own(() -> POSTGRES.sql("drop schema many cascade"));
         POSTGRES.sql("""
                 create schema many;

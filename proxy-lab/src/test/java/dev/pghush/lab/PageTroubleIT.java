@@ -43,11 +43,11 @@ class PageTroubleIT extends PageRig {
     void theFiguresOfAKilledProxyAreMarkedAsOldWhereverOneLooks() throws Exception {
         String settings = "admin.address = " + Machine.freePort();
         ProxyProcess proxy = own(new ProxyProcess(POSTGRES.port(), settings));
-        manySources(login(proxy.port()), 30, 1);
+        manySites(login(proxy.port()), 30, 1);
         login(proxy.port()).send(Frame.query("select flood(100), pg_sleep(0.1) from generate_series(1, 10000)"));
         browser.get(proxy.admin().url("/"));
-        awaitText("#sources tbody tr:first-child", "flood:4", "B/s");
-        assertThat(find("#sources .now").getCssValue("text-decoration-line")).isEqualTo("none");
+        awaitText("#sites tbody tr:first-child", "flood:4", "B/s");
+        assertThat(find("#sites .now").getCssValue("text-decoration-line")).isEqualTo("none");
         String since = texts("#since").get(0);
 
         proxy.process().signal("KILL");
@@ -55,14 +55,14 @@ class PageTroubleIT extends PageRig {
         browser.executeScript("scrollTo(0, document.body.scrollHeight)");
         assertThat(inSight("header")).isFalse();
         assertThat(inSight("#alerts p")).isTrue();
-        assertThat(find("#sources .now").getCssValue("text-decoration-line")).isEqualTo("line-through");
+        assertThat(find("#sites .now").getCssValue("text-decoration-line")).isEqualTo("line-through");
 
         own(new ProxyProcess(POSTGRES.port(), settings));
         awaitText("#alerts", "The proxy has restarted");
         String now = texts("#since").get(0);
         assertThat(now).startsWith("Counting since ").isNotEqualTo(since);
         awaitText("#alerts", "began again at " + now.substring("Counting since ".length()));
-        awaitText("#sources", "No notices yet");
+        awaitText("#sites", "No notices yet");
     }
 
     @Test
@@ -136,14 +136,14 @@ class PageTroubleIT extends PageRig {
         login(proxy.port(), "application_name", "loader").query("select flood(20000)");
         repeat(proxy.port(), "select flood(3), pg_sleep(0.1)");
         open(proxy, "");
-        awaitTexts("#sources .cut", "0% would cut 100%");
+        awaitTexts("#sites .cut", "0% would cut 100%");
         find(NAMES).click();
         awaitText("#ruling", "would take it all");
 
         proxy.reconfigure(DROP_ALL);
         awaitText("#ruling", "takes it all");
-        tab("Sources");
-        awaitTexts("#sources .cut", "100%");
+        tab("Sites");
+        awaitTexts("#sites .cut", "100%");
         Map<String, Object> row = offenders(proxy).get(0);
         assertThat(((Number) row.get("suppressed_bytes")).longValue())
                 .isLessThan(((Number) row.get("bytes")).longValue() / 2);
@@ -163,14 +163,14 @@ class PageTroubleIT extends PageRig {
         client.query("select \"שלום\"() from generate_series(1, 2000)");
 
         open(proxy, "");
-        awaitText("#sources tbody", "paid U+202Eevil", "U+0007", "U+001B", "U+2066 עולם <img src=x", "<b>app</b>");
+        awaitText("#sites tbody", "paid U+202Eevil", "U+0007", "U+001B", "U+2066 עולם <img src=x", "<b>app</b>");
         assertTextsAreHarmless();
         // Without isolation the line number or the neighbours of a name in Hebrew or Arabic would change sides.
         assertThat(browser.executeScript("""
-                const lefts = [...document.querySelectorAll('#sources tbody small.clamped bdi')].map(each => each.getBoundingClientRect().left);
+                const lefts = [...document.querySelectorAll('#sites tbody small.clamped bdi')].map(each => each.getBoundingClientRect().left);
                 return lefts.length > 3 && lefts.every((left, i) => i === 0 || left > lefts[i - 1]);
                 """)).isEqualTo(true);
-        assertThat(find("#sources tbody small bdi").getCssValue("direction")).isEqualTo("rtl");
+        assertThat(find("#sites tbody small bdi").getCssValue("direction")).isEqualTo("rtl");
         find(NAMES).click();
         awaitText("#recent", "paid U+202EevilU+0007U+001B");
         assertTextsAreHarmless();
@@ -236,7 +236,7 @@ class PageTroubleIT extends PageRig {
         find("#next").click();
         awaitTexts("#shown", "26–27 of 27");
 
-        for (String view : List.of("Sessions", "Floods", "Rules", "Routes", "Sources")) {
+        for (String view : List.of("Sessions", "Floods", "Rules", "Routes", "Sites")) {
             tab(view);
             find("#" + view.toLowerCase(Locale.ROOT).replace("rules", "rules-0") + " tbody tr");
             assertThat(number("document.documentElement.scrollWidth")).as(view).isLessThanOrEqualTo(320);

@@ -111,7 +111,7 @@ final class Endpoints {
                         .orElseGet(
                                 () -> Reply.text(
                                         HttpResponseStatus.NOT_FOUND,
-                                        "This source is not known. It has sent nothing since the start, or larger ones have taken its place.")));
+                                        "This site is not known. It has sent nothing that is counted here, or larger ones have taken its place.")));
     }
 
     private static Reply probe(boolean healthy, String otherwise) {

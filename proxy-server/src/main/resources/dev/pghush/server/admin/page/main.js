@@ -16,17 +16,19 @@ import { noteTraffic } from "./views/headline.js";
 import routes from "./views/routes.js";
 import rules from "./views/rules.js";
 import sessions from "./views/sessions.js";
-import source from "./views/source.js";
-import sources from "./views/sources.js";
+import site from "./views/site.js";
+import sites from "./views/sites.js";
 import statement from "./views/statement.js";
 import tail from "./views/tail.js";
 import traffic from "./views/traffic.js";
 
-const TABS = { sources, traffic, tail, sessions, floods, rules, routes };
-const VIEWS = new Map(Object.entries({ ...TABS, source, statement }));
+const TABS = { sites, traffic, tail, sessions, floods, rules, routes };
+
+/** Addresses of 0.2.0 say "source" for a site. */
+const VIEWS = new Map(Object.entries({ ...TABS, site, statement, source: site }));
 
 /** The tab of each view that has none of its own. */
-const PARENTS = new Map([[source, sources], [statement, traffic]]);
+const PARENTS = new Map([[site, sites], [statement, traffic]]);
 
 let view = null;
 let subject = "";
@@ -50,7 +52,7 @@ function redraw() {
   draw($("#alerts"), !asksForToken() && alerts(feeds));
   draw($("#facts"), overview.data && facts(overview.data));
   draw($("nav"), Object.entries(TABS).map(([name, tab]) => h("a", {
-    href: query({ view: tab === sources ? "" : name }),
+    href: query({ view: tab === sites ? "" : name }),
     "aria-current": tab === (PARENTS.get(view) ?? view) && "page",
   }, tab.title)));
   if (!pressed) draw($("main"), overview.data && h("div", { key: subject, class: "view" }, content()));
@@ -63,7 +65,7 @@ function content() {
 }
 
 function followAddress() {
-  const wanted = VIEWS.get(parameter("view")) ?? sources;
+  const wanted = VIEWS.get(parameter("view")) ?? sites;
   const wantedSubject = `${wanted.title} ${wanted === traffic ? "" : parameter("site")} ${parameter("id")}`;
   if (wantedSubject === subject) {
     feed?.refresh();

@@ -18,7 +18,7 @@ export const empty = (...sentence) => h("p", { class: "empty" }, sentence);
 export const toolbar = (...controls) => h("div", { class: "toolbar", key: "toolbar" }, controls);
 export const account = (row) => [text(row.user), "@", text(row.database)];
 export const siteName = (row) => row.site || "No function";
-export const siteLink = (row) => link({ view: "source", site: row.site_id }, strong(siteName(row)));
+export const siteLink = (row) => link({ view: "site", site: row.site_id }, strong(siteName(row)));
 
 export const card = (id, heading, ...content) => h("section", { id, class: "card" }, h("h2", {}, heading), content);
 
@@ -90,7 +90,7 @@ export function pager(shown, total) {
 export const rateNow = (row) =>
   h("span", { class: "now" }, row.recent_bytes_per_second > 0 ? rate(row.recent_bytes_per_second) : quiet("quiet"));
 
-/** What the rules take from a source's latest notices, and what the observing ones would take. */
+/** What the rules take from a site's latest notices, and what the observing ones would take. */
 export const cutNow = (row) => h("span", { class: "now cut" }, row.recent_bytes_per_second > 0
   ? [percent(row.recent_suppressed_share), row.recent_suppressible_share > 0 && small(`would cut ${percent(row.recent_suppressible_share)}`)]
   : quiet("–"));

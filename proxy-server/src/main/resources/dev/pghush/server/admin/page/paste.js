@@ -1,4 +1,4 @@
-// The dialog that hands over a source's rule, and says where to paste it.
+// The dialog that hands over a site's rule, and says where to paste it.
 
 import { query } from "./address.js";
 import { get } from "./api.js";
@@ -35,7 +35,7 @@ async function open(row) {
     showAll();
   };
   const showAll = () => show(
-    pastes.length === 0 && h("p", {}, "No route of this source is in force any more."),
+    pastes.length === 0 && h("p", {}, "No route of this site is in force any more."),
     pastes.map((paste, i) => h("section", { id: `paste-${i}` },
       h("p", { class: "where" }, pastes.length > 1 && ["For ", joined(paste.routes, ", "), ": "], text(paste.where)),
       paste.text && h("div", { class: "toolbar" },

@@ -15,11 +15,11 @@ export default {
     searchedList({
       rows: floods,
       key: (row) => `${row.replica} ${row.route} ${row.pid} ${row.site_id}`,
-      hint: "Search sources, pids, clients, users, rules",
+      hint: "Search sites, pids, clients, users, rules",
       otherwise: "No flood so far.",
       columns: [
         {
-          label: "Source",
+          label: "Site",
           kind: "words",
           cell: (row) => [
             siteLink(row), " ", row.ongoing && h("span", { class: "now" }, pill("ongoing", "flood")),

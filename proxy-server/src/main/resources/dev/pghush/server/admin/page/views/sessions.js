@@ -34,7 +34,7 @@ export default {
           kind: "words",
           cell: (row) => [text(row.state), quiet(` · connected ${time(row.started)}`), h("div", { class: "clamped" }, code(row.statement))],
         },
-        { label: "Loudest source", kind: "words", cell: (row) => (row.site ? link({ q: row.site }, text(row.site)) : quiet("none")) },
+        { label: "Loudest site", kind: "words", cell: (row) => (row.site ? link({ q: row.site }, text(row.site)) : quiet("none")) },
         { label: "All traffic", cell: (row) => row.upstream_bytes > 0 && bytes(row.upstream_bytes) },
   { label: "Notices", cell: (row) => [number(row.notices), small(bytes(row.bytes))] },
         { label: "Now", cell: rateNow },

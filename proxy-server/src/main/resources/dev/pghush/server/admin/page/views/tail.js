@@ -126,7 +126,7 @@ export default {
     return h("div", { class: opened ? "halves" : "" },
       card("tail", ["Tail ", h("span", { id: "tail-state" }, state()), " ", quiet("the notices that the rules cut, or would cut")],
         toolbar(
-          searchBox("Filter by message, source, user, pid"),
+          searchBox("Filter by message, site, user, pid"),
           choice("rule", "Rule", [["", "Any rule"], ...[...rules].map((name) => [name, name])]),
           chip("site", lines[0]?.site || parameter("site")),
           button(paused ? "Resume" : "Pause", () => toggle(kept), { id: "pause" })),
@@ -135,7 +135,7 @@ export default {
           lost > 0 && `${counted(lost, "notice")} came too fast to be shown. `,
           "Open a line to read it; that pauses the tail."),
         lost > 0 && parameter("q") && h("p", { id: "unsearched", class: "warning" },
-          "The filter has not seen the notices that came too fast. To catch a rare one, choose its rule, or tail its source."),
+          "The filter has not seen the notices that came too fast. To catch a rare one, choose its rule, or tail its site."),
         gap && h("p", { class: "warning" }, `At ${time(gap.time)} a replica's lines did not come. `, text(`${gap.address}: ${gap.reason}`)),
         found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty(unknown ? "No rule in force has this name." : "Nothing yet.")),
       opened && details(opened));

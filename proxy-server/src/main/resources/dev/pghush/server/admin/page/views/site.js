@@ -1,4 +1,4 @@
-// One source: what it sends, to whom, by which calls, and what the rules do with it.
+// One site: what it sends, to whom, by which calls, and what the rules do with it.
 
 import { parameter, query } from "../address.js";
 import { chart } from "../chart.js";
@@ -31,7 +31,7 @@ function history({ details: { history: steps }, history_step_seconds: seconds })
   const points = steps.flatMap((size, age) =>
     [age, age + 1].map((edge) => ({ x: 1 - edge / steps.length, rates: [size / seconds] })));
   return card("history", "Rate",
-    chart("This source's bytes a second", ["notice"], points, [`${duration(steps.length * seconds)} earlier`, "latest"]));
+    chart("This site's bytes a second", ["notice"], points, [`${duration(steps.length * seconds)} earlier`, "latest"]));
 }
 
 function rules({ sum, details: { rulings }, pastes }, routed) {
@@ -42,7 +42,7 @@ function rules({ sum, details: { rulings }, pastes }, routed) {
   const whom = (ruling) => joined([routed && ruling.route, account(ruling), ruling.application]);
   return card("ruling", "Rules",
     h("h3", {}, "In force"),
-    groups.length === 0 && empty("The rules cannot be tried, because no notice of this source is kept."),
+    groups.length === 0 && empty("The rules cannot be tried, because no notice of this site is kept."),
     groups.map((group) => [
       groups.length > 1 && small("For ", joined(group.map(whom), "; ")),
       h("ul", {}, group[0].rules.length > 0 ? group[0].rules.map(step) : h("li", {}, "No rule takes it, so it passes.")),
@@ -56,7 +56,7 @@ function rules({ sum, details: { rulings }, pastes }, routed) {
 const recent = ({ sum, details: { recent: [one] } }) => card("recent", "A recent notice",
   one ? notice(one, { Received: joined([time(one.time), bytes(one.bytes), one.sqlstate && `SQLSTATE ${one.sqlstate}`]) })
     : empty("The proxy had no room to keep one."),
-  toolbar(link({ view: "tail", site: sum.site_id }, "Tail this source"), link({ view: "floods", q: sum.site_id }, "Its floods")));
+  toolbar(link({ view: "tail", site: sum.site_id }, "Tail this site"), link({ view: "floods", q: sum.site_id }, "Its floods")));
 
 function calls({ sum, details }) {
   const all = details.calls.length > 0 ? details.calls : [{ callers: [sum.caller].filter(Boolean), statement: sum.statement }];
@@ -84,14 +84,14 @@ const receivers = ({ offenders, total }, routed) => card("receivers",
   ], offenders, (row) => JSON.stringify([row.user, row.database, row.application])));
 
 export default {
-  title: "Source",
+  title: "Site",
   path: () => `api/source${query({ site: parameter("site") })}`,
-  draw(source, overview) {
+  draw(site, overview) {
     const routed = routeNames(overview).length > 1;
     return [
-      summary(source),
-      h("div", { class: "halves" }, rules(source, routed), history(source), recent(source), calls(source)),
-      receivers(source, routed),
+      summary(site),
+      h("div", { class: "halves" }, rules(site, routed), history(site), recent(site), calls(site)),
+      receivers(site, routed),
     ];
   },
 };

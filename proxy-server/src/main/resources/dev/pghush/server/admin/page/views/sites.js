@@ -1,4 +1,4 @@
-// All sources. The proxy searches, filters and sorts them, and sends one page.
+// All sites. The proxy searches, filters and sorts them, and sends one page.
 
 import { parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
@@ -15,7 +15,7 @@ import { headline } from "./headline.js";
 const FILTERS = ["q", "only", "severity", "route", "user", "database", "application"];
 const SEVERITIES = ["warning", "notice", "info", "log", "debug"];
 
-const source = (row, routed) => [
+const site = (row, routed) => [
   siteLink(row), " ",
   pill(row.severity, row.severity), " ",
   row.flood && pill("flood", "flood"),
@@ -26,7 +26,7 @@ const source = (row, routed) => [
 ];
 
 const columns = (routed) => [
-  sortable("site", { label: "Source", kind: "words", cell: (row) => source(row, routed) }),
+  sortable("site", { label: "Site", kind: "words", cell: (row) => site(row, routed) }),
   sortable("notices", { label: "Notices", cell: (row) => number(row.notices) }),
   sortable("bytes", { label: "Bytes", cell: (row) => [bytes(row.bytes), small(`${percent(row.traffic_share)} of traffic`)] }),
   sortable("rate", { label: "Now", cell: rateNow }),
@@ -41,7 +41,7 @@ const columns = (routed) => [
 function nothing(report) {
   if (report.total > 0) return empty("The list ends before this page.");
   if (!report.attribution) return empty("Attribution is off. Set attribution.enabled = true, and restart the proxy.");
-  if (FILTERS.some(parameter)) return empty("No source matches.");
+  if (FILTERS.some(parameter)) return empty("No site matches.");
   return [
     empty("No notices yet. To see some arrive, run this through the proxy:"),
     h("pre", {}, "DO $$ BEGIN FOR i IN 1..10000 LOOP RAISE NOTICE 'row %', i; END LOOP; END $$;"),
@@ -49,17 +49,17 @@ function nothing(report) {
 }
 
 export default {
-  title: "Sources",
+  title: "Sites",
   path: () => `api/offenders${query({ ...parameters(...FILTERS, "sort", "order"), offset: offset(), limit: PAGE_ROWS })}`,
   draw(report, overview) {
     const routes = routeNames(overview);
     const key = (row) => JSON.stringify([row.site_id, row.user, row.database, row.application]);
     return [
       headline(overview),
-      card("sources", "Sources",
+      card("sites", "Sites",
         toolbar(
           searchBox("Search functions, messages, users, statements"),
-          choice("only", "Which sources", [["", "All sources"], ["floods", "Floods"], ["active", "Sending now"]]),
+          choice("only", "Which sites", [["", "All sites"], ["floods", "Floods"], ["active", "Sending now"]]),
           choice("severity", "Severity", [["", "Any severity"], ...SEVERITIES.map((each) => [each, each])]),
           (routes.length > 1 || parameter("route")) && choice("route", "Route", [["", "Any route"], ...routes.map((each) => [each, each])]),
           ["user", "database", "application"].map((name) => chip(name)),
