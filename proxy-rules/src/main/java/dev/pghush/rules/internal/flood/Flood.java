@@ -4,8 +4,11 @@ import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingLong;
 
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -45,6 +48,8 @@ public record Flood(
      */
     public static List<Flood> worthKeeping(Stream<Flood> floods, int most) {
         List<Flood> all = floods.sorted(NEWEST_FIRST).toList();
+        // Two floods can be equal, as behind a pooler that gives all sessions one pid.
+        Set<Flood> taken = Collections.newSetFromMap(new IdentityHashMap<>());
         return Stream.of(
                         all.stream()
                                 .sorted(comparingLong(flood -> -flood.bytes))
@@ -52,7 +57,7 @@ public record Flood(
                         all.stream().filter(Flood::ongoing).sorted(NEWEST_FIRST.reversed()),
                         all.stream())
                 .flatMap(some -> some)
-                .distinct()
+                .filter(taken::add)
                 .limit(most)
                 .sorted(NEWEST_FIRST)
                 .toList();
