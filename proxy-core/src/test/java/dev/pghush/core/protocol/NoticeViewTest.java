@@ -22,6 +22,15 @@ import org.postgresql.util.ServerErrorMessage;
 
 class NoticeViewTest {
     @Test
+    void copiesEveryOtherFieldThatTheProtocolNames() {
+        String body =
+                "SNOTICE\0Mm\0Dd\0Ww\0C1\0Hgr\u00fc\u00df\0P3\0p4\0q5\0s6\0t7\0c8\0d9\0n10\0zunknown\0F11\0L12\0Rcut of";
+        assertThat(view(body.getBytes(UTF_8), 9, UTF_8).otherFields())
+                .hasToString(
+                        "{sqlstate=1, hint=gr\u00fc\u00df, position=3, internal_position=4, internal_query=5, schema=6, table=7, column=8, data_type=9, constraint=10, file=11, line=12, routine=cut of}");
+    }
+
+    @Test
     void readsWhatPgjdbcReads() {
         String body =
                 "SHINWEIS\0VNOTICE\0C42P07\0Mgr\u00fc\u00df\0Dmore\0zunknown\0Wwhere\0Fa.c\0L7\0Rexec_stmt_raise\0\0";

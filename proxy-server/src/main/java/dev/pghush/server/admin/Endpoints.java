@@ -14,6 +14,7 @@ import dev.pghush.server.report.StatementSearch;
 import dev.pghush.server.report.Statements;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
@@ -104,9 +105,10 @@ final class Endpoints {
 
     private static Report source(Parameters asked) {
         String site = asked.site().orElseThrow(() -> new Parameters.Bad("Give site, the site_id of an offender."));
+        Map<Search.Filter, String> whose = asked.filters(Search.Filter.class);
         return new Report(
                 new SnapshotRequest(Set.of(Part.OFFENDERS, Part.CONFIGURATION), Set.of(site)),
-                fleet -> SiteReport.of(fleet, site)
+                fleet -> SiteReport.of(fleet, site, whose)
                         .map(Reply::json)
                         .orElseGet(
                                 () -> Reply.text(

@@ -95,7 +95,7 @@ record Parameters(QueryStringDecoder uri) {
                 limit(100));
     }
 
-    private <E extends Enum<E>> Map<E, String> filters(Class<E> names) {
+    <E extends Enum<E>> Map<E, String> filters(Class<E> names) {
         Map<E, String> filters = new EnumMap<>(names);
         for (E filter : names.getEnumConstants()) {
             text(Words.of(filter)).ifPresent(value -> filters.put(filter, value));

@@ -2,6 +2,7 @@ package dev.pghush.server.report;
 
 import dev.pghush.core.internal.session.LongNotice;
 import dev.pghush.rules.internal.tally.Site;
+import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
 import dev.pghush.rules.internal.template.Placeholder;
 import dev.pghush.server.config.SuggestedRule;
@@ -77,6 +78,20 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
                         rule,
                         note + " It saves no traffic between the server and the proxy, which are on different machines."
                                 + (site.mutable() ? " A mute does: see pghush suggest --mute." : ""));
+    }
+
+    /** A site's rule for the sessions of one of its rows. There is none if a name would be read as a wildcard, and so cut others. */
+    static Optional<SuggestedRule> onlyFor(SiteRow row, SuggestedRule rule) {
+        List<String> names = List.of(row.user(), row.database(), row.application());
+        if (names.stream().anyMatch(name -> name.contains("*") || name.contains("?"))) {
+            return Optional.empty();
+        }
+        List<Setting> match = new ArrayList<>(rule.match());
+        match.addAll(List.of(
+                new Setting("user", row.user()),
+                new Setting("database", row.database()),
+                new Setting("application", row.application())));
+        return Optional.of(new SuggestedRule("%s-%08x".formatted(rule.name(), names.hashCode()), match, rule.action()));
     }
 
     private static Advice none(String reason) {

@@ -27,7 +27,12 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
 
     /** The answer of {@code /api/overview}. */
     public record Overview(
-            Traffic traffic, List<MuteEstimate> muteEstimates, List<Member> replicas, List<Missing> missing) {}
+            Traffic traffic,
+            Map<String, List<Long>> rates,
+            int rateStepSeconds,
+            List<MuteEstimate> muteEstimates,
+            List<Member> replicas,
+            List<Missing> missing) {}
 
     /** A replica and what it applies. */
     public record Member(Replica replica, InForce inForce) {}
@@ -101,6 +106,11 @@ public record Fleet(List<Snapshot> snapshots, List<Missing> missing) {
     public Overview overview() {
         return new Overview(
                 traffic(),
+                snapshots.stream()
+                        .map(Snapshot::rates)
+                        .reduce(Rates.NONE, Rates::plus)
+                        .byKind(),
+                Rates.STEP_SECONDS,
                 MuteEstimate.of(replicas()),
                 snapshots.stream()
                         .map(each -> new Member(each.replica(), each.inForce()))

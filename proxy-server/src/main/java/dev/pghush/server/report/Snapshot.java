@@ -17,6 +17,7 @@ import java.util.Set;
  * @param tallies the largest first
  * @param unlistedBytes the most that a row which is not among them can have
  * @param details of the sites that were asked for
+ * @param rates they come with the configuration
  */
 public record Snapshot(
         Replica replica,
@@ -26,13 +27,15 @@ public record Snapshot(
         List<Session> sessions,
         List<Flood> floods,
         List<SiteDetails> details,
-        TrafficSnapshot traffic) {
+        TrafficSnapshot traffic,
+        Rates rates) {
     /** A statement's row, with one of an application and one of a channel, is as large as so many others. */
     private static final int ROWS_A_STATEMENT = 3;
 
-    /** A replica of 0.2.0 sends no traffic. */
+    /** A replica of 0.2.0 sends no traffic and no rates. */
     public Snapshot {
         traffic = requireNonNullElse(traffic, TrafficSnapshot.NONE);
+        rates = requireNonNullElse(rates, Rates.NONE);
     }
 
     /** What can be asked for. */
@@ -60,7 +63,8 @@ public record Snapshot(
                         .toList(),
                 parts.contains(Part.STATEMENTS)
                         ? TrafficSnapshot.of(traffic.report().first(rows / ROWS_A_STATEMENT))
-                        : TrafficSnapshot.NONE);
+                        : TrafficSnapshot.NONE,
+                parts.contains(Part.CONFIGURATION) ? rates : Rates.NONE);
     }
 
     /** What a byte that it has counted comes to in a month, in GB. It is 0 if that time is too short to tell. */

@@ -10,8 +10,6 @@ import dev.pghush.rules.internal.flood.Flood;
 import dev.pghush.rules.internal.flood.Floods;
 import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.report.Json;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -20,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.spi.LoggingEventBuilder;
 
-/** Writes a line for each flood, at a bounded rate, and keeps the latest floods for the API. */
+/** Writes a line for each flood, at a bounded rate, and keeps some for the API. */
 final class FloodLog {
     private static final Logger LOG = LoggerFactory.getLogger(FloodLog.class);
 
@@ -34,7 +32,7 @@ final class FloodLog {
     private final Floods floods;
     private final Supplier<String> replica;
     private final int kept = HeapShares.fit(HeapShares.FLOODS / 3, FLOOD_BYTES, Flood.LATEST);
-    private final Deque<Flood> ended = new ArrayDeque<>();
+    private List<Flood> ended = List.of();
 
     private long lines = BURST;
     private long lastSweep;
@@ -48,12 +46,10 @@ final class FloodLog {
         lastSweep = now;
     }
 
-    /** The latest floods, the newest first. */
+    /** The running, the largest and the latest floods, the newest first. */
     synchronized List<Flood> latest(Moment now) {
-        return Stream.concat(floods.underWay(kept, now, replica.get()).stream(), ended.stream())
-                .sorted(Flood.NEWEST_FIRST)
-                .limit(kept)
-                .toList();
+        return Flood.worthKeeping(
+                Stream.concat(floods.underWay(kept, now, replica.get()).stream(), ended.stream()), kept);
     }
 
     /** Tells what is due, once a second at most. At the {@code last} call that is everything. */
@@ -67,7 +63,10 @@ final class FloodLog {
         leftOutSince = leftOut == 0 ? now.nanos() : leftOutSince;
         leftOut += floods.unfollowed();
         List<Flood> due = floods.sweep(last, now, replica.get());
-        due.stream().filter(flood -> !flood.ongoing()).forEach(this::keep);
+        if (!due.isEmpty()) {
+            ended = Flood.worthKeeping(
+                    Stream.concat(ended.stream(), due.stream().filter(flood -> !flood.ongoing())), kept);
+        }
         due.stream().sorted(comparingLong(Flood::bytes).reversed()).forEach(this::tell);
         if (leftOut > 0 && (last || now.nanos() - leftOutSince >= LEFT_OUT_EVERY)) {
             LOG.atInfo()
@@ -79,13 +78,6 @@ final class FloodLog {
                             Figures.counted(leftOut, "more flood"),
                             Figures.bytes(leftOutBytes));
             leftOut = leftOutBytes = 0;
-        }
-    }
-
-    private void keep(Flood flood) {
-        ended.addFirst(flood);
-        if (ended.size() > kept) {
-            ended.removeLast();
         }
     }
 

@@ -2,6 +2,7 @@ package dev.pghush.server.run;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.count.LabelSets;
@@ -30,6 +31,7 @@ import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
 import dev.pghush.server.report.Fleet;
+import dev.pghush.server.report.Rates;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.util.List;
@@ -57,7 +59,7 @@ public final class Pghush implements AutoCloseable {
     private final Reporter reporter;
     private final AdminServer admin;
 
-    /** One thread for what is done now and then: reloads, the flood log, and letting go of removed routes. */
+    /** One thread for what is done now and then: reloads, the flood log, the rates, and letting go of removed routes. */
     private final ScheduledExecutorService chores =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("pghush-chores", true));
 
@@ -141,6 +143,7 @@ public final class Pghush implements AutoCloseable {
         Announcement.memory(startup, reloader.state().settings(), memory, budget, loops, runtime.sessionLimit());
         reloader.announceRules();
         chores.scheduleWithFixedDelay(this::doChores, CHORE_MILLIS, CHORE_MILLIS, MILLISECONDS);
+        chores.scheduleWithFixedDelay(reporter::sample, Rates.STEP_SECONDS, Rates.STEP_SECONDS, SECONDS);
     }
 
     /** The version of the program. */

@@ -70,6 +70,10 @@ final class Reloader {
         return startup;
     }
 
+    boolean hasFile() {
+        return source.file() != null;
+    }
+
     State state() {
         return state;
     }

@@ -12,6 +12,7 @@ import dev.pghush.core.internal.session.SessionStatus;
 import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.core.internal.traffic.TrafficReport;
 import dev.pghush.core.internal.transport.ProxyRuntime;
+import dev.pghush.core.internal.transport.UpstreamHealth;
 import dev.pghush.core.transport.Address;
 import dev.pghush.rules.RuleSet;
 import dev.pghush.rules.internal.tally.SiteDetails;
@@ -23,6 +24,7 @@ import dev.pghush.server.config.Addresses;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.InForce;
+import dev.pghush.server.report.Rates;
 import dev.pghush.server.report.Replica;
 import dev.pghush.server.report.Session;
 import dev.pghush.server.report.Snapshot;
@@ -64,6 +66,11 @@ final class Reporter implements LocalReplica {
     private volatile String name = host();
     private volatile boolean ready = true;
 
+    // The last minutes' rates, and the reading that their latest step ends with.
+    private volatile Rates rates = Rates.NONE;
+    private Traffic sampled = Traffic.NONE;
+    private long sampledAt = started.nanos();
+
     Reporter(Reloader reloader, ProxyRuntime runtime, Routes routes, SiteTallies sites) {
         this.reloader = reloader;
         this.runtime = runtime;
@@ -83,6 +90,15 @@ final class Reporter implements LocalReplica {
                         ? new Address.Tcp(host(), admin.port())
                         : admin)
                 .toString();
+    }
+
+    /** Adds a step to the rates. Only one thread may call it. */
+    void sample() {
+        Traffic traffic = routes.traffic();
+        long now = Moment.now().nanos();
+        rates = rates.then(sampled, traffic, now - sampledAt);
+        sampled = traffic;
+        sampledAt = now;
     }
 
     void shuttingDown() {
@@ -137,6 +153,10 @@ final class Reporter implements LocalReplica {
         Ranking<SiteRow> ranking =
                 parts.contains(Part.OFFENDERS) ? sites.ranking(now, uptime) : new Ranking<SiteRow>(List.of(), 0);
         boolean detailed = parts.contains(Part.CONFIGURATION);
+        if (detailed) {
+            // Only a reader gets the server asked, and learns the answer from a later snapshot.
+            routes.all().forEach(route -> runtime.checkUpstream(route.name));
+        }
         List<InForce.Route> inForce =
                 routes.all().stream().map(route -> route(route, detailed)).toList();
         Replica replica = new Replica(
@@ -157,13 +177,16 @@ final class Reporter implements LocalReplica {
                 Mutes.checks(routes.all()));
         return new Snapshot(
                 replica,
-                detailed ? new InForce(inForce, state.pending(), state.problems()) : InForce.UNASKED,
+                detailed
+                        ? new InForce(inForce, state.pending(), state.problems(), !reloader.hasFile())
+                        : InForce.UNASKED,
                 ranking.rows(),
                 ranking.unlistedBytes(),
                 sessions.stream().map(each -> Session.of(each, now, name)).toList(),
                 parts.contains(Part.FLOODS) ? floods.latest(now) : List.of(),
                 request.sites().stream().map(site -> details(site, now)).toList(),
-                TrafficSnapshot.of(traffic));
+                TrafficSnapshot.of(traffic),
+                detailed ? rates : Rates.NONE);
     }
 
     private SiteDetails details(String siteId, Moment now) {
@@ -181,11 +204,14 @@ final class Reporter implements LocalReplica {
         Map<Series, Count> totals = route.books.totals();
         RuleSet set = route.engine.rules();
         Optional<RouteSettings> settings = route.settings();
+        UpstreamHealth health = runtime.upstreamHealth(route.name);
         return new InForce.Route(
                 route.name,
                 runtime.address(route.name).map(Address::toString).orElse(""),
                 settings.map(each -> each.upstream().address().toString()).orElse(""),
-                runtime.upstreamFailure(route.name),
+                health.failure(),
+                health.failed(),
+                health.recovered(),
                 Words.of(set.mode()),
                 settings.map(RouteSettings::modeSetBy).orElse(""),
                 settings.map(RouteSettings::rulesSetBy).orElse(""),
@@ -193,7 +219,7 @@ final class Reporter implements LocalReplica {
                 runtime.sessions(route.name),
                 Traffic.of(totals),
                 set.rules().size(),
-                withRules ? rules(set, totals) : List.of(),
+                withRules ? rules(set, totals, route.unreachable()) : List.of(),
                 withRules
                         ? set.mutes().stream()
                                 .map(mute -> new InForce.Mute(
@@ -204,7 +230,7 @@ final class Reporter implements LocalReplica {
                         : List.of());
     }
 
-    private static List<InForce.Rule> rules(RuleSet set, Map<Series, Count> totals) {
+    private static List<InForce.Rule> rules(RuleSet set, Map<Series, Count> totals, Map<String, String> unreachable) {
         Map<String, Long> matched = byRule(totals, Measure.RULE_MATCHES, Count::events);
         Map<String, Long> suppressed = byRule(totals, Measure.SUPPRESSED, Count::bytes);
         Map<String, Long> suppressible = byRule(totals, Measure.SUPPRESSIBLE, Count::bytes);
@@ -216,7 +242,8 @@ final class Reporter implements LocalReplica {
                         Words.of(rule.mode()),
                         matched.getOrDefault(rule.name(), 0L),
                         suppressed.getOrDefault(rule.name(), 0L),
-                        suppressible.getOrDefault(rule.name(), 0L)))
+                        suppressible.getOrDefault(rule.name(), 0L),
+                        unreachable.getOrDefault(rule.name(), "")))
                 .toList();
     }
 

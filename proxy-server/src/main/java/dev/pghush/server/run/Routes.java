@@ -83,6 +83,11 @@ final class Routes {
         return all;
     }
 
+    /** The bytes of all routes that there have been. */
+    synchronized Traffic traffic() {
+        return all.stream().map(route -> Traffic.of(route.books.totals())).reduce(ofEndedRoutes, Traffic::plus);
+    }
+
     /** The bytes of the routes that are no more. */
     Traffic ofEndedRoutes() {
         return ofEndedRoutes;

@@ -31,6 +31,9 @@ final class ServedRoute {
     /** What the runtime was given for those settings. */
     private volatile Route.@Nullable Settings running;
 
+    /** Why some of its rules can never match, by their names. Finding that out takes too long to do it for each report. */
+    private volatile Map<String, String> unreachable = Map.of();
+
     ServedRoute(String name, Books books, Engine engine) {
         this.name = name;
         this.books = books;
@@ -89,6 +92,7 @@ final class ServedRoute {
                 .isPresent()) {
             engine.upstreamChanged();
         }
+        unreachable = wanted.rules().unreachable();
         label = labelled ? name : "";
         settings = wanted;
         running = prepared;
@@ -108,6 +112,10 @@ final class ServedRoute {
     void release() {
         engine.release();
         SharedBooks.release(books);
+    }
+
+    Map<String, String> unreachable() {
+        return unreachable;
     }
 
     String label() {

@@ -168,6 +168,7 @@ class FleetTest {
                 List.of(),
                 List.of(),
                 List.of(),
-                TrafficSnapshot.NONE);
+                TrafficSnapshot.NONE,
+                Rates.NONE);
     }
 }

@@ -95,6 +95,23 @@ class FloodLogTest {
         assertThat(log.latest(now())).hasSize(Flood.LATEST);
     }
 
+    @Test
+    void aRunningFloodAndALargeOneOutlastManyThatHaveEnded() {
+        Watcher.SessionWatcher running = session();
+        raise(running, 1, 100);
+        raise(session(), 2, 5000);
+        for (int round = 0; round < 20; round++) {
+            pass(1);
+            raise(running, 1, 1);
+            IntStream.range(0, round < 10 ? 50 : 0).forEach(i -> raise(session(), 3, 200));
+        }
+        assertThat(log.latest(now()))
+                .hasSize(Flood.LATEST)
+                .isSortedAccordingTo(Flood.NEWEST_FIRST)
+                .anyMatch(flood -> flood.site().equals("f:1") && flood.ongoing())
+                .anyMatch(flood -> flood.site().equals("f:2") && !flood.ongoing());
+    }
+
     private Watcher.SessionWatcher session() {
         return sites.watcher(new Books()).open(notice(1));
     }

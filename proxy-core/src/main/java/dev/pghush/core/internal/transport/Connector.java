@@ -1,13 +1,16 @@
 package dev.pghush.core.internal.transport;
 
-import dev.pghush.core.internal.session.Session;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
+import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.tls.UpstreamTls;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Promise;
 import java.net.SocketAddress;
 import java.util.Iterator;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gets a session its server: it tries the upstream's addresses in turn, sends the start-up packet, and sees the answer. */
@@ -17,15 +20,25 @@ final class Connector {
 
     private final Upstream upstream;
     private final IoLoop loop;
-    private final Session session;
+    private final Supplier<StartupMessage> startup;
+    private final BooleanSupplier dropMute;
+    private final LongConsumer connectNanos;
     private final Promise<Reached> result;
     private final long began;
     private boolean triedOtherEncryption;
 
-    Connector(Upstream upstream, IoLoop loop, Session session) {
+    /** {@code dropMute} takes the mute out of the start-up packet, and says whether there was one. */
+    Connector(
+            Upstream upstream,
+            IoLoop loop,
+            Supplier<StartupMessage> startup,
+            BooleanSupplier dropMute,
+            LongConsumer connectNanos) {
         this.upstream = upstream;
         this.loop = loop;
-        this.session = session;
+        this.startup = startup;
+        this.dropMute = dropMute;
+        this.connectNanos = connectNanos;
         result = loop.executor().newPromise();
         began = loop.now();
     }
@@ -51,7 +64,7 @@ final class Connector {
                 result,
                 open(address, tls),
                 leg -> {
-                    upstream.connected(loop.now() - began);
+                    connectNanos.accept(loop.now() - began);
                     greet(leg, address, tls != null && tls.optional());
                 },
                 cause -> {
@@ -86,7 +99,7 @@ final class Connector {
                                 result, open(address, null), clear -> greet(clear, address, false), result::setFailure);
                         return;
                     }
-                    if (kind == UpstreamGreeting.Kind.NO_OPTIONS && session.dropMute()) {
+                    if (kind == UpstreamGreeting.Kind.NO_OPTIONS && dropMute.getAsBoolean()) {
                         triedOtherEncryption = false;
                         UpstreamTls tls = leg.tls() == null
                                 ? null
@@ -103,10 +116,15 @@ final class Connector {
                     if (leg.tls() != null) {
                         upstream.encrypted();
                     }
+                    if (kind == UpstreamGreeting.Kind.NOT_READY) {
+                        upstream.failed("it is starting, recovering or shutting down", startup.get());
+                    } else {
+                        upstream.answered();
+                    }
                     result.setSuccess(new Reached(leg, address));
                 },
                 result::setFailure);
-        leg.send(session.startup().encode());
+        leg.send(startup.get().encode());
         new UpstreamGreeting(leg, loop.budget(), answer).begin();
     }
 

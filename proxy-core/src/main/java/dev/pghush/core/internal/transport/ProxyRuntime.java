@@ -126,11 +126,19 @@ public final class ProxyRuntime implements AutoCloseable {
         return table.named(route).map(Acceptor::address);
     }
 
-    /** Why a route's latest session found no working server, or empty if it found one. */
-    public String upstreamFailure(String route) {
+    /** What is known of the latest outage of a route's server. */
+    public UpstreamHealth upstreamHealth(String route) {
         return table.named(route)
-                .map(acceptor -> acceptor.route().upstream().failure())
-                .orElse("");
+                .map(acceptor -> acceptor.route().upstream().health())
+                .orElse(UpstreamHealth.FLAWLESS);
+    }
+
+    /** Asks a route's server whether it takes sessions, if there is a doubt about that. The answer goes into its health. */
+    public void checkUpstream(String route) {
+        IoLoop loop = loops.keySet().iterator().next();
+        table.named(route)
+                .ifPresent(acceptor -> loop.executor()
+                        .execute(() -> acceptor.route().upstream().check(loop)));
     }
 
     /** Whether a route is in force, or was removed and still has a connection. */

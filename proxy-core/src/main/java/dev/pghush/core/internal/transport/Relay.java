@@ -76,7 +76,12 @@ final class Relay implements Session.Link, ClientConnection.Stage {
     }
 
     void start() {
-        Connector connector = new Connector(context.upstream(), loop, session);
+        Connector connector = new Connector(
+                context.upstream(),
+                loop,
+                session::startup,
+                session::dropMute,
+                context.settings().connectNanos());
         Future<Connector.Reached> attempt = connector.result();
         state = new Connecting(attempt);
         attempt.addListener(done -> {
@@ -84,7 +89,7 @@ final class Relay implements Session.Link, ClientConnection.Stage {
                 join(attempt.getNow());
             } else if (!done.isCancelled()) {
                 context.ledger().count(Measure.UPSTREAM_FAILURES).add(1, 0);
-                finish(connection.failed(context.upstream().unreachable(done.cause()), "upstream"));
+                finish(connection.failed(context.upstream().unreachable(done.cause(), session.startup()), "upstream"));
             }
         });
         client.handTo(this::wake);
@@ -313,6 +318,9 @@ final class Relay implements Session.Link, ClientConnection.Stage {
                     Deadline.onStall(loop, upstream::progress, () -> false, this::abandon)));
         } else if (upstream.hungUp() || upstream.broken()) {
             connection.ends(session.terminated() ? CloseReason.CLIENT : CloseReason.UPSTREAM);
+            if (state instanceof Relaying && session.authenticated() && !session.terminated()) {
+                context.upstream().ended(session.startup());
+            }
             upstream.breakOutput();
             enter(new ServerGone(
                     cycle, lastWord, Deadline.onStall(loop, client::progress, this::drainAwaitsReader, this::stalled)));

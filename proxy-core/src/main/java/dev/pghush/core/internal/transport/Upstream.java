@@ -2,6 +2,7 @@ package dev.pghush.core.internal.transport;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toMap;
 
@@ -9,6 +10,7 @@ import dev.pghush.core.internal.socket.Causes;
 import dev.pghush.core.internal.socket.IoLoop;
 import dev.pghush.core.internal.socket.Leg;
 import dev.pghush.core.protocol.SqlState;
+import dev.pghush.core.protocol.StartupMessage;
 import dev.pghush.core.protocol.StartupPacket;
 import dev.pghush.core.session.CloseReason;
 import dev.pghush.core.session.Refusal;
@@ -34,6 +36,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -54,14 +57,20 @@ final class Upstream {
     private static final long FORMER_NANOS = HOURS.toNanos(1);
     private static final int MAX_FORMER = 3;
 
+    private static final long CHECK_PAUSE_NANOS = MILLISECONDS.toNanos(500);
+
     private final Route.Settings settings;
 
     /** The system's resolver blocks, so each upstream has a thread for it, which ends when it is idle. */
     private final Executor resolver =
             new ThreadPoolExecutor(0, 1, 10, SECONDS, new LinkedBlockingQueue<>(), RESOLVER_THREADS);
 
-    /** Why the latest session found no working server, or empty. */
-    private final AtomicReference<String> failure = new AtomicReference<>("");
+    private final AtomicReference<UpstreamHealth> health = new AtomicReference<>(UpstreamHealth.FLAWLESS);
+
+    /** The start-up of the latest session that the server ended or did not take, unless it has taken one since. */
+    private volatile @Nullable StartupMessage doubt;
+
+    private final AtomicBoolean checking = new AtomicBoolean();
 
     /** The servers that the route has lately left, each with the time when it did. */
     private volatile Map<Upstream, Long> former = Map.of();
@@ -89,16 +98,52 @@ final class Upstream {
                 .sorted(Map.Entry.<Upstream, Long>comparingByValue().reversed())
                 .limit(MAX_FORMER)
                 .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
-        failure.set(sameServer(before) ? before.failure() : "");
+        if (sameServer(before)) {
+            health.set(before.health());
+            doubt = before.doubt;
+        }
     }
 
     boolean sameServer(Upstream other) {
         return settings.upstream().equals(other.settings.upstream());
     }
 
-    /** Why the latest session found no working server, or empty if it found one. */
-    String failure() {
-        return requireNonNull(failure.get());
+    UpstreamHealth health() {
+        return requireNonNull(health.get());
+    }
+
+    /** Notes that the server has ended a session. That may be the first sign of an outage, or only pg_terminate_backend. */
+    void ended(StartupMessage session) {
+        doubt = session;
+    }
+
+    /**
+     * If there is a doubt, asks the server whether it takes sessions, as pg_isready does: it sends a start-up packet, and
+     * leaves at the first answer. A port that is open says too little, as a server keeps it while it stops or recovers.
+     */
+    void check(IoLoop loop) {
+        StartupMessage startup = doubt;
+        if (startup == null || !checking.compareAndSet(false, true)) {
+            return;
+        }
+        Connector connector = new Connector(this, loop, () -> startup, () -> false, nanos -> {});
+        Promise<Connector.Reached> answer =
+                within(loop, settings.handshakeTimeout(), "it did not answer", "limits.handshake-timeout");
+        answer.addListener(done -> {
+            if (!done.isSuccess()) {
+                failed(Causes.describe(done.cause()), startup);
+            }
+            loop.after(CHECK_PAUSE_NANOS, () -> checking.set(false));
+        });
+        Steps.then(
+                answer,
+                connector.result(),
+                server -> {
+                    server.leg().close();
+                    answer.setSuccess(server);
+                },
+                answer::setFailure);
+        connector.begin();
     }
 
     /** Looks up its addresses. */
@@ -222,17 +267,25 @@ final class Upstream {
         return landed;
     }
 
-    /** Notes that a session has got its connection, in so many nanoseconds. */
-    void connected(long nanos) {
-        settings.connectNanos().accept(nanos);
-        if (!failure().isEmpty() && !failure.getAndSet("").isEmpty()) {
+    /** Notes that the server is ready for sessions. */
+    void answered() {
+        doubt = null;
+        if (health().failing()
+                && requireNonNull(health.getAndUpdate(UpstreamHealth::afterSuccess))
+                        .failing()) {
             LOG.info("The upstream {} answers again.", settings.upstream());
         }
     }
 
+    /** Notes that a start-up found no server that is ready. */
+    void failed(String why, StartupMessage startup) {
+        health.updateAndGet(before -> before.afterFailure(why));
+        doubt = startup;
+    }
+
     /** Notes that a session found no working server, and returns what to tell its client. */
-    Refusal unreachable(Throwable cause) {
-        failure.set(Causes.describe(cause));
+    Refusal unreachable(Throwable cause, StartupMessage startup) {
+        failed(Causes.describe(cause), startup);
         // Only this code makes libpq try its next host, and pg_isready fail.
         return new Refusal(
                 CloseReason.UPSTREAM_UNREACHABLE,
@@ -261,13 +314,17 @@ final class Upstream {
         return ready;
     }
 
-    /** A promise that fails by itself after a time. */
     private static <T> Promise<T> within(IoLoop loop, Duration timeout, String what) {
+        return within(loop, timeout, what, "upstream.connect-timeout");
+    }
+
+    /** A promise that fails by itself after a time. */
+    private static <T> Promise<T> within(IoLoop loop, Duration timeout, String what, String setting) {
         Promise<T> promise = loop.executor().newPromise();
         Future<?> timer = loop.after(
                 timeout.toNanos(),
                 () -> promise.tryFailure(
-                        new IOException(what + " within " + timeout.toMillis() + " ms (upstream.connect-timeout)")));
+                        new IOException(what + " within " + timeout.toMillis() + " ms (" + setting + ")")));
         return promise.addListener(done -> timer.cancel(false));
     }
 }

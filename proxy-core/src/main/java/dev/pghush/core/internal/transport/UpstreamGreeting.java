@@ -26,6 +26,8 @@ final class UpstreamGreeting extends PacketReader {
         REJECTION,
         /** An error with which a pooler refuses the parameter that carries a mute. */
         NO_OPTIONS,
+        /** An error with which the server says that it takes no sessions now. */
+        NOT_READY,
         OTHER
     }
 
@@ -92,6 +94,8 @@ final class UpstreamGreeting extends PacketReader {
     private static Kind kind(String sqlState, String message) {
         if (sqlState.equals(SqlState.NOT_AUTHORIZED.code()) || message.equals("SSL required")) {
             return Kind.REJECTION;
+        } else if (sqlState.equals(SqlState.CANNOT_CONNECT_NOW.code())) {
+            return Kind.NOT_READY;
         }
         return message.contains("options") || message.contains("client_min_messages") ? Kind.NO_OPTIONS : Kind.OTHER;
     }
