@@ -2,6 +2,18 @@
 
 const listeners = [];
 
+// The browser would scroll before the view has its data, and so before it is long enough.
+history.scrollRestoration = "manual";
+
+/** How far down the reader was at this address, if Back or a reload leads to it. */
+export const place = () => history.state?.top;
+
+function notePlace() {
+  history.replaceState({ top: scrollY }, "");
+}
+
+addEventListener("scrollend", notePlace);
+
 /** The value of a parameter, or an empty string. */
 export const parameter = (name) => new URLSearchParams(location.search).get(name) ?? "";
 
@@ -17,6 +29,7 @@ export const changed = (changes) =>
 
 /** Goes to an address. Typing replaces the present one, so that Back does not undo it letter by letter. */
 export function go(address, { replace = false } = {}) {
+  notePlace();
   history[replace ? "replaceState" : "pushState"](null, "", address === "?" ? location.pathname : address);
   listeners.forEach((listener) => listener());
 }

@@ -9,6 +9,10 @@ const SENDABLE = /^[!-~]{1,8000}$/;
 
 let token = sessionStorage.getItem("token") ?? "";
 let entered = null;
+let typed = false;
+
+/** Whether the proxy has given this page any data. */
+let admitted = false;
 
 /** The proxy has answered with a sentence instead of data. */
 export class Refused extends Error {
@@ -30,8 +34,10 @@ export async function open(path, signal) {
       });
       if (response.ok) {
         if (tried) sessionStorage.setItem("token", tried);
+        admitted = true;
         return response;
       }
+      if (admitted && [401, 403].includes(response.status)) return startAfresh();
       const sentence = await response.text();
       if (response.status !== 401 && !(response.status === 431 && tried)) throw new Refused(response.status, sentence);
     }
@@ -43,19 +49,26 @@ export const get = async (path) => (await open(path)).json();
 
 export const asksForToken = () => entered !== null;
 
+/** Access was withdrawn. Only a new document surely holds nothing of what was read, in any view or dialog. */
+function startAfresh() {
+  document.body.hidden = true;
+  location.reload();
+  return new Promise(() => {});
+}
+
 function ask(wrong) {
-  const form = $("#login");
+  const form = $("#login form");
   sessionStorage.removeItem("token");
-  $("#refusal").textContent = wrong ? "Wrong token. Try again." : "";
-  $("dialog").close();
-  form.hidden = false;
+  $("#refusal").textContent = !wrong ? "" : typed ? "Wrong token. Try again." : "The proxy no longer takes the token that this page had.";
+  $("#login").hidden = false;
   $("#token").focus();
   return new Promise((resolve) => {
     form.onsubmit = (event) => {
       event.preventDefault();
       token = $("#token").value.trim() || " ";
+      typed = true;
       form.reset();
-      form.hidden = true;
+      $("#login").hidden = true;
       entered = null;
       resolve();
     };

@@ -1,10 +1,9 @@
 import { h } from "./dom.js";
-import { rate, sum } from "./format.js";
+import { duration, rate, sum } from "./format.js";
 
-/**
- * Rates over time, stacked. A point has `x`, from 0 at the left to 1 at the right, and `rates`, one for each of `kinds`.
- */
-export function chart(label, kinds, points, [start, end]) {
+/** Rates over the last `span` seconds, stacked. A step lasts `seconds` and has a rate for each of `kinds`. The latest comes first. */
+export function chart(label, kinds, steps, seconds, span) {
+  const points = steps.flatMap((rates, age) => [age, age + 1].map((edge) => ({ x: 1 - (edge * seconds) / span, rates })));
   const peak = Math.max(100, ...points.map((point) => sum(point.rates)));
   const magnitude = 10 ** Math.floor(Math.log10(peak));
   const top = Math.ceil(peak / magnitude) * magnitude;
@@ -14,5 +13,5 @@ export function chart(label, kinds, points, [start, end]) {
     h("div", { class: "scale" }, [top, top / 2, 0].map((value) => h("span", {}, rate(value)))),
     h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", role: "img", "aria-label": label },
       kinds.map((kind, i) => h("polygon", { class: `kind-${kind}`, points: [...edge(i + 1), ...edge(i).reverse()].join(" ") }))),
-    h("div", { class: "span" }, h("span", {}, start), h("span", {}, end)));
+    h("div", { class: "span" }, h("span", {}, `${duration(span)} earlier`), h("span", {}, "latest")));
 }

@@ -12,6 +12,7 @@ export class Feed {
   received = 0;
   #path;
   #onAnswer;
+  #answered;
   #timer;
   #busy = false;
   #stopped = false;
@@ -25,6 +26,11 @@ export class Feed {
 
   get old() {
     return this.data !== null && (this.error !== null || Date.now() - this.received > OLD_MILLIS);
+  }
+
+  /** Whether the latest answer is for the present search. */
+  get current() {
+    return this.#answered === this.#path();
   }
 
   async refresh() {
@@ -42,8 +48,9 @@ export class Feed {
       if (error.status < 500) this.data = null;
     }
     this.#busy = false;
+    this.#answered = path;
     if (this.#stopped) return;
-    this.#timer = setTimeout(() => this.refresh(), path === this.#path() ? PAUSE_MILLIS : 0);
+    this.#timer = setTimeout(() => this.refresh(), this.current ? PAUSE_MILLIS : 0);
     this.#onAnswer(this);
   }
 

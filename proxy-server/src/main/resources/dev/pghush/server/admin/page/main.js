@@ -1,18 +1,17 @@
 // Keeps the view that the address names supplied with data, and draws it.
 //
 // A view has a `title` and a function `draw(data, overview)`. It may have `path()`, from which its data comes each second,
-// or else `follow(redraw)` and `leave()`, to get its data by itself.
+// or else `follow(redraw)` and `leave()`, to get its data by itself. `doubts(overview)` may say why there is none.
 
-import { onChange, parameter, query } from "./address.js";
+import { onChange, parameter, place, query } from "./address.js";
 import { asksForToken } from "./api.js";
 import { $, draw, h } from "./dom.js";
 import { Feed } from "./feed.js";
 import { empty } from "./parts.js";
-import { alerts, facts, noteRestarts } from "./status.js";
+import { alerts, facts, noteReplicas } from "./status.js";
 import { text } from "./text.js";
 import "./theme.js";
 import floods from "./views/floods.js";
-import { noteTraffic } from "./views/headline.js";
 import routes from "./views/routes.js";
 import rules from "./views/rules.js";
 import sessions from "./views/sessions.js";
@@ -34,14 +33,14 @@ let view = null;
 let subject = "";
 let feed = null;
 
+/** Where to scroll once the view has its data. */
+let returnTo;
+
 /** While the mouse's button is down the view stands still, so that a click ends where it began. */
 let pressed = false;
 
 const overview = new Feed(() => "api/overview", ({ data, error }) => {
-  if (!error) {
-    noteTraffic(data);
-    noteRestarts(data);
-  }
+  if (!error) noteReplicas(data);
   redraw();
 });
 
@@ -56,17 +55,23 @@ function redraw() {
     "aria-current": tab === (PARENTS.get(view) ?? view) && "page",
   }, tab.title)));
   if (!pressed) draw($("main"), overview.data && h("div", { key: subject, class: "view" }, content()));
+  if (returnTo !== undefined && !pressed && overview.data && (!feed || feed.current)) {
+    scrollTo(0, returnTo);
+    returnTo = undefined;
+  }
   if (hadFocus && document.activeElement === document.body) $("main").focus({ preventScroll: true });
 }
 
 function content() {
   if (!feed || feed.data) return view.draw(feed?.data, overview.data);
-  return empty(feed.error?.status < 500 ? text(feed.error.message) : "Loading…");
+  if (!feed.error) return empty("Loading…");
+  return [empty(feed.error.status ? text(feed.error.message) : "The proxy does not answer."), view.doubts?.(overview.data)];
 }
 
 function followAddress() {
   const wanted = VIEWS.get(parameter("view")) ?? sites;
   const wantedSubject = `${wanted.title} ${wanted === traffic ? "" : parameter("site")} ${parameter("id")}`;
+  returnTo = place();
   if (wantedSubject === subject) {
     feed?.refresh();
   } else {
@@ -75,7 +80,7 @@ function followAddress() {
     [view, subject] = [wanted, wantedSubject];
     feed = view.path ? new Feed(view.path, redraw) : null;
     document.title = `${view.title} · pghush`;
-    scrollTo(0, 0);
+    returnTo ??= 0;
   }
   view.follow?.(redraw);
   redraw();
@@ -95,6 +100,13 @@ addEventListener("keydown", (event) => {
 
 // Figures also grow old while a request hangs, and then no answer comes to draw them.
 setInterval(() => (overview.old || feed?.old) && redraw(), 1000);
+
+// The browser slows a hidden tab's timers down, so its figures may be a minute old.
+addEventListener("visibilitychange", () => {
+  if (!document.hidden) [overview, feed].forEach((each) => each?.refresh());
+  view.follow?.(redraw);
+  redraw();
+});
 
 onChange(followAddress);
 followAddress();

@@ -2,10 +2,13 @@
 
 import { changed, go, parameter, query } from "./address.js";
 import { h } from "./dom.js";
-import { bytes, money, number, percent, rate } from "./format.js";
+import { bytes, duration, money, number, percent, rate } from "./format.js";
 import { block, joined, plain, text } from "./text.js";
 
 export const PAGE_ROWS = 25;
+
+/** The names that tell whose a row is. Each is also a filter. */
+export const ACCOUNT = ["route", "user", "database", "application"];
 
 export const quiet = (...content) => h("span", { class: "quiet" }, content);
 export const small = (...content) => h("small", {}, content);
@@ -20,11 +23,20 @@ export const account = (row) => [text(row.user), "@", text(row.database)];
 export const siteName = (row) => row.site || "No function";
 export const siteLink = (row) => link({ view: "site", site: row.site_id }, strong(siteName(row)));
 
+/** A name of a row, as a link that shows only the rows with that name. `to` makes the address from that filter. */
+export const filter = (row, name, to = changed) =>
+  row[name] && h("a", { class: "filter", href: to({ [name]: row[name] }), title: `Only this ${name}` }, text(row[name]));
+
+/** Whose a row is, as such links. */
+export const whose = (row, routed, to) => joined([
+  [filter(row, "user", to), "@", filter(row, "database", to)], filter(row, "application", to), routed && ["route ", filter(row, "route", to)],
+]);
+
 export const card = (id, heading, ...content) => h("section", { id, class: "card" }, h("h2", {}, heading), content);
 
 /** Names with their values. A pair without a value is left out. */
 export const pairs = (all, kind = "pairs") => h("dl", { class: kind }, Object.entries(all).map(([name, value]) =>
-  value && h("div", { key: name }, h("dt", {}, name), h("dd", {}, value))));
+  value && value.length !== 0 && h("div", { key: name }, h("dt", {}, name), h("dd", {}, value))));
 
 /**
  * A table. A column has a `label` and makes a `cell` of a row. It holds a figure, unless its `kind` is "words" or "action".
@@ -34,7 +46,7 @@ export function table(columns, rows, key) {
   const shown = columns.filter(Boolean);
   return h("table", {},
     h("thead", {}, h("tr", {}, shown.map((column) =>
-      h("th", { class: column.kind, "aria-sort": column.sorted }, column.heading ?? column.label)))),
+      h("th", { class: column.kind, "aria-sort": column.sorted }, column.heading ?? (column.kind === "action" ? h("span", { class: "unseen" }, "Action") : column.label))))),
     h("tbody", {}, rows.map((row) => h("tr", { key: key(row) }, shown.map((column) =>
       h("td", { class: column.kind, "data-label": column.label }, column.cell(row)))))));
 }
@@ -99,12 +111,19 @@ export const cutNow = (row) => h("span", { class: "now cut" }, row.recent_bytes_
 export const cutBytes = (row) =>
   [bytes(row.suppressed_bytes), row.suppressible_bytes > 0 && small(`would cut ${bytes(row.suppressible_bytes)}`)];
 
-/** One notice with all its texts. */
-export const notice = (one, more) => [
+const labelled = (fields, ...names) => joined(names.map((name) => fields[name] && [quiet(`${name.replace("_", " ")} `), text(fields[name])]));
+
+/** One notice with all its fields. */
+export const notice = ({ fields, ...one }, more) => [
   pairs({
     Message: block(one.message),
     Detail: one.detail && block(one.detail),
+    Hint: fields.hint && block(fields.hint),
+    "Internal query": fields.internal_query && block(fields.internal_query),
     Context: one.context && block(one.context),
+    SQLSTATE: joined([fields.sqlstate ?? one.sqlstate]),
+    About: labelled(fields, "schema", "table", "column", "data_type", "constraint", "position", "internal_position"),
+    "In the server's code": joined([fields.routine, [fields.file, fields.line].filter(Boolean).join(":")]),
     Session: joined([`pid ${one.pid}`, one.client, account(one), one.application]),
     Through: joined([`route ${one.route}`, one.replica]),
     ...more,
@@ -116,3 +135,11 @@ export const notice = (one, more) => [
 export const monthly = (row) => row.projected_monthly_gb > 0
   ? [bytes(row.projected_monthly_gb * 1e9), small(`costs ${money(row.projected_monthly_cost)}`)]
   : quiet("too early");
+
+/** The footnote to the projections of a report. A replica that has just started has no part in them. */
+export function projectedFrom({ uptime_seconds: seconds, cost_per_gb: cost, replicas }) {
+  const young = replicas.filter((replica) => replica.uptime_millis < 60_000);
+  return small(`* Projected from the time so far, up to ${duration(seconds)}, at ${cost} a GB. A proxy projects nothing in its first minute.`,
+    young.length > 0 && young.length < replicas.length
+      && h("span", { class: "warning" }, " So these are too low: they leave out ", joined(young.map((replica) => replica.name), ", "), "."));
+}

@@ -4,31 +4,9 @@ import { chart } from "../chart.js";
 import { h } from "../dom.js";
 import { bytes, counted, percent, rate, sum } from "../format.js";
 import { card, link, pairs, quiet, small } from "../parts.js";
-import { text } from "../text.js";
+import { joined, text } from "../text.js";
 
 const KINDS = ["rows", "copy", "notification", "parameter", "error", "other", "notice"];
-const SHOWN_MILLIS = 120_000;
-
-const samples = [];
-let previous = new Map();
-
-/** Takes a sample. Each replica is compared with itself, so that one which comes or goes makes no spike. */
-export function noteTraffic(overview) {
-  const replicas = overview.replicas.map((member) => member.replica);
-  const compared = replicas.filter((replica) => previous.get(replica.id)?.uptime_millis < replica.uptime_millis);
-  const rateOf = (replica, kind) => {
-    const before = previous.get(replica.id);
-    const grown = (replica.traffic.upstream_bytes[kind] ?? 0) - (before.traffic.upstream_bytes[kind] ?? 0);
-    return (1000 * Math.max(0, grown)) / (replica.uptime_millis - before.uptime_millis);
-  };
-  if (compared.length > 0) {
-    samples.push({ time: Date.now(), rates: KINDS.map((kind) => sum(compared.map((each) => rateOf(each, kind)))) });
-  } else {
-    samples.length = 0;
-  }
-  while (samples[0]?.time < Date.now() - SHOWN_MILLIS) samples.shift();
-  previous = new Map(replicas.map((replica) => [replica.id, replica]));
-}
 
 /** It stands apart from the other figures, which are exact. */
 const estimate = (each) => h("p", { key: each.mute, class: "estimate" },
@@ -37,12 +15,21 @@ const estimate = (each) => h("p", { key: each.mute, class: "estimate" },
     each.too_small ? "which is too small a sample to tell its error" : `give or take ${bytes(each.error_bytes)}`,
     each.unchecked && ". It is unproven: a replica of 0.2.0 cannot tell whether a mute holds."));
 
-export function headline({ traffic: all, mute_estimates: estimates }) {
+function recent({ rates, rate_step_seconds: seconds, replicas }) {
+  const steps = Math.max(0, ...Object.values(rates).map((all) => all.length));
+  const at = (age) => KINDS.map((kind) => rates[kind]?.[age] ?? 0);
+  const legend = KINDS.map((kind, i) => (kind === "notice" || kind === "rows" || rates[kind]?.some(Boolean))
+    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, steps > 0 ? rate(at(0)[i]) : "measuring…")));
+  const older = replicas.map((member) => member.replica).filter((replica) => replica.version.startsWith("0.2."));
+  return card("traffic", "Traffic from the database",
+    chart("Bytes a second by kind of message; the latest rates follow", KINDS, Array.from({ length: steps }, (_, age) => at(age)), seconds, 120),
+    h("ul", { class: "legend" }, legend.reverse()),
+    older.length > 0 && small("Replicas of 0.2.0 are not in this chart: ", joined(older.map((replica) => replica.name), ", ")));
+}
+
+export function headline(overview) {
+  const { traffic: all, mute_estimates: estimates } = overview;
   const received = sum(Object.values(all.upstream_bytes));
-  const latest = samples.at(-1);
-  const points = samples.map(({ time, rates }) => ({ x: 1 - (latest.time - time) / SHOWN_MILLIS, rates }));
-  const legend = KINDS.map((kind, i) => (kind === "notice" || kind === "rows" || samples.some((each) => each.rates[i] > 0))
-    && h("li", { key: kind, class: `kind-${kind}` }, `${kind} `, h("span", { class: "now quiet" }, latest ? rate(latest.rates[i]) : "measuring…")));
   return h("div", { class: "split" },
     card("headline", "Notices",
       h("p", {}, h("strong", { id: "share" }, percent((all.upstream_bytes.notice ?? 0) / Math.max(1, received))),
@@ -57,7 +44,5 @@ export function headline({ traffic: all, mute_estimates: estimates }) {
       all.suppressed_bytes + all.suppressible_bytes > 0
         && h("p", {}, quiet("What is cut is not the net saving: summaries and replays add some bytes back.")),
       estimates.map(estimate)),
-    card("traffic", "Traffic from the database",
-      chart("Bytes a second by kind of message; the latest rates follow", KINDS, points, ["2 minutes earlier", "latest"]),
-      h("ul", { class: "legend" }, legend.reverse())));
+    recent(overview));
 }

@@ -74,7 +74,7 @@ export function picture({ applications, statements, totals }, whole) {
     });
   }
 
-  return h("svg", { id: "picture", width: "100%", height: HEIGHT + LINE + 6, role: "img", "aria-label": "The bytes by application, statement and column. The table below has the same figures." },
+  return h("svg", { id: "picture", width: "100%", height: HEIGHT + LINE + 6, role: "group", "aria-label": "The bytes by application, statement and column. The table below has the same figures." },
     ["Application", "Statement", "Column"].map((name, level) => h("text", { x: `${LEVELS[level][0]}%`, y: 12, class: "size" }, name)),
     stack(boxes, 0, LINE + 6));
 }

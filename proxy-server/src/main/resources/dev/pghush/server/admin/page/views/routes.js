@@ -26,7 +26,12 @@ const routes = (overview) => card("routes", "Routes", table([
   {
     label: "Upstream",
     kind: "words",
-    cell: (route) => [text(route.upstream), route.upstream_failure && h("small", { class: "bad" }, text(route.upstream_failure))],
+    cell: (route) => [
+      text(route.upstream),
+      route.upstream_failure && h("small", { class: "bad" }, text(route.upstream_failure)),
+      route.upstream_failed && small(`Failed at ${time(route.upstream_failed)}`,
+        route.upstream_recovered && `, and answered again at ${time(route.upstream_recovered)}`),
+    ],
   },
   { label: "Sessions", cell: (route) => number(route.sessions) },
   ...TRAFFIC,

@@ -17,7 +17,7 @@ function origin(setBy) {
 
 /** Routes for which this is equal apply the same, and are shown as one. */
 const applied = (route) => JSON.stringify(
-  [route.mode, route.rule_count, route.rules.map((rule) => [rule.name, rule.match, rule.action, rule.mode]), route.mutes]);
+  [!route.listen, route.mode, route.rule_count, route.rules.map((rule) => [rule.name, rule.match, rule.action, rule.mode]), route.mutes]);
 
 function ruleTable(routes) {
   const [{ mode, rules }] = routes;
@@ -32,7 +32,9 @@ function ruleTable(routes) {
       cell: (rule) => [
         strong(rule.name), " ",
         (mode === "observe" || rule.mode === "observe") && pill("observing", "warning"),
+        rule.never_matches && [" ", pill("can never match", "bad")],
         small(text(rule.action)),
+        rule.never_matches && h("small", { class: "bad" }, "Because ", text(rule.never_matches), "."),
       ],
     },
     { label: "Matches", kind: "words", cell: (rule) => code(rule.match) },
@@ -63,7 +65,7 @@ function ruleSet(routes, i, overview) {
     ["Rules ", pill(observing ? "observing" : "enforcing", observing ? "warning" : "good")],
     routeNames(overview).length > 1 && h("p", {}, "Routes: ", joined(distinct(routes.map((route) => route.name)), ", ")),
     isFleet(overview) && h("p", {}, "Replicas: ", joined(distinct(routes.map((route) => route.replica.name)), ", ")),
-    h("p", { class: "quiet" },
+    !first.listen ? h("p", { class: "warning" }, "The route is removed. These rules apply only to the sessions that it still has.") : h("p", { class: "quiet" },
       observing && "Every notice is delivered, and what the rules would cut is counted. ",
       "The mode is set ", origins("mode_set_by"), ". The rules are set ", origins("rules_set_by"), "."),
     first.rules.length > 0 ? ruleTable(routes) : empty("There are no rules, so notices are only counted."),

@@ -2,8 +2,8 @@
 
 import { h } from "../dom.js";
 import { bytes, counted, number, time } from "../format.js";
-import { account, card, code, cutBytes, link, quiet, rateNow, small, strong } from "../parts.js";
-import { isFleet, routeNames } from "../status.js";
+import { card, code, cutBytes, link, quiet, rateNow, small, strong, whose } from "../parts.js";
+import { asFarAsKnown, isFleet, routeNames } from "../status.js";
 import { joined, text } from "../text.js";
 import { searchedList } from "./list.js";
 
@@ -12,8 +12,8 @@ export const sessionColumn = (overview) => ({
   label: "Session",
   kind: "words",
   cell: (row) => [
-    joined([strong(`pid ${row.pid}`), row.client, account(row)]),
-    small(joined([row.application, routeNames(overview).length > 1 && `route ${row.route}`, isFleet(overview) && row.replica])),
+    joined([strong(`pid ${row.pid}`), row.client]),
+    small(joined([whose(row, routeNames(overview).length > 1), isFleet(overview) && row.replica])),
   ],
 });
 
@@ -26,7 +26,7 @@ export default {
       rows: sessions,
       key: (row) => `${row.replica} ${row.route} ${row.pid}`,
       hint: "Search pids, clients, users, statements",
-      otherwise: "Nobody is connected.",
+      otherwise: `Nobody is logged in${asFarAsKnown(overview)}`,
       columns: [
         sessionColumn(overview),
         {
@@ -34,9 +34,13 @@ export default {
           kind: "words",
           cell: (row) => [text(row.state), quiet(` · connected ${time(row.started)}`), h("div", { class: "clamped" }, code(row.statement))],
         },
-        { label: "Loudest site", kind: "words", cell: (row) => (row.site ? link({ q: row.site }, text(row.site)) : quiet("none")) },
+        {
+          label: "Loudest site",
+          kind: "words",
+          cell: (row) => (row.site ? link({ q: row.site }, text(row.site)) : quiet(row.notices > 0 ? "not known" : "none")),
+        },
         { label: "All traffic", cell: (row) => row.upstream_bytes > 0 && bytes(row.upstream_bytes) },
-  { label: "Notices", cell: (row) => [number(row.notices), small(bytes(row.bytes))] },
+        { label: "Notices", cell: (row) => [number(row.notices), small(bytes(row.bytes))] },
         { label: "Now", cell: rateNow },
         { label: "Cut", cell: cutBytes },
       ],

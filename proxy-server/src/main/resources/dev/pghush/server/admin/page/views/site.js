@@ -3,13 +3,16 @@
 import { parameter, query } from "../address.js";
 import { chart } from "../chart.js";
 import { h } from "../dom.js";
-import { bytes, counted, duration, number, percent, time } from "../format.js";
+import { bytes, counted, number, percent, time } from "../format.js";
 import {
-  account, card, code, cutBytes, cutNow, empty, link, monthly, notice, pairs, pill, quiet, rateNow, siteName, small, strong, table, toolbar,
+  account, card, code, cutBytes, cutNow, empty, filter, link, monthly, notice, pairs, pill, quiet, rateNow, siteName, small, strong, table,
+  toolbar, whose,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
-import { routeNames } from "../status.js";
+import { routeNames, unattributed } from "../status.js";
 import { block, joined, text } from "../text.js";
+
+const NAMED = 3;
 
 const summary = ({ sum }) => card("summary",
   [text(siteName(sum)), " ", pill(sum.severity, sum.severity), " ", sum.flood && pill("flood", "flood")],
@@ -27,26 +30,28 @@ const summary = ({ sum }) => card("summary",
     "Last seen": time(sum.last_seen),
   }, "figures"));
 
-function history({ details: { history: steps }, history_step_seconds: seconds }) {
-  const points = steps.flatMap((size, age) =>
-    [age, age + 1].map((edge) => ({ x: 1 - edge / steps.length, rates: [size / seconds] })));
-  return card("history", "Rate",
-    chart("This site's bytes a second", ["notice"], points, [`${duration(steps.length * seconds)} earlier`, "latest"]));
-}
+/** The present step has only begun, and would look like a falling rate. */
+const history = ({ details: { history: [, ...steps] }, history_step_seconds: seconds }) => card("history", "Rate",
+  chart("This site's bytes a second", ["notice"], steps.map((size) => [size / seconds]), seconds, steps.length * seconds));
 
-function rules({ sum, details: { rulings }, pastes }, routed) {
+function rules({ sum, total, details: { rulings }, pastes }, routed) {
   const groups = [...Map.groupBy(rulings, (ruling) => JSON.stringify(ruling.rules)).values()];
   const step = (rule) => h("li", {},
     pill(rule.observing ? "would take it" : "takes it", rule.observing ? "warning" : "good"), " ",
     link({ view: "rules" }, strong(rule.name)), " ", quiet(text(rule.action)));
   const whom = (ruling) => joined([routed && ruling.route, account(ruling), ruling.application]);
+  const untried = total - new Set(rulings.map((ruling) => JSON.stringify([ruling.user, ruling.database, ruling.application]))).size;
+  const cutAnyway = sum.recent_bytes_per_second > 0 && sum.recent_suppressed_share > 0 && groups.every(([{ rules }]) => rules.length === 0);
   return card("ruling", "Rules",
-    h("h3", {}, "In force"),
-    groups.length === 0 && empty("The rules cannot be tried, because no notice of this site is kept."),
+    h("h3", {}, "In force ", quiet("tried on a recent notice")),
+    groups.length === 0 && empty("The rules cannot be tried, because no notice of this site is kept, or its route is gone."),
     groups.map((group) => [
-      groups.length > 1 && small("For ", joined(group.map(whom), "; ")),
+      (groups.length > 1 || untried > 0)
+        && small("For ", joined(group.slice(0, NAMED).map(whom), "; "), group.length > NAMED && `; and ${group.length - NAMED} more`),
       h("ul", {}, group[0].rules.length > 0 ? group[0].rules.map(step) : h("li", {}, "No rule takes it, so it passes.")),
     ]),
+    groups.length > 0 && untried > 0 && small(`They were not tried for ${number(untried)} of its ${number(total)} users and applications.`),
+    groups.length > 0 && cutAnyway && small("Some of its latest notices were cut all the same. They differed from this one, or the rules have changed since."),
     h("h3", {}, "The rule that would stop it"),
     !sum.suggested_rule ? empty(text(sum.suggestion_note))
       : pastes.length > 0 && pastes.every((paste) => !paste.text) ? empty(text(pastes[0].where))
@@ -54,7 +59,7 @@ function rules({ sum, details: { rulings }, pastes }, routed) {
 }
 
 const recent = ({ sum, details: { recent: [one] } }) => card("recent", "A recent notice",
-  one ? notice(one, { Received: joined([time(one.time), bytes(one.bytes), one.sqlstate && `SQLSTATE ${one.sqlstate}`]) })
+  one ? notice(one, { Received: joined([time(one.time), bytes(one.bytes)]) })
     : empty("The proxy had no room to keep one."),
   toolbar(link({ view: "tail", site: sum.site_id }, "Tail this site"), link({ view: "floods", q: sum.site_id }, "Its floods")));
 
@@ -69,26 +74,28 @@ function calls({ sum, details }) {
     toolbar(link({ view: "traffic", site: sum.site_id }, "The traffic of its statements")));
 }
 
-const filter = (row, name) => row[name] && link({ [name]: row[name] }, text(row[name]));
-
 const receivers = ({ offenders, total }, routed) => card("receivers",
   ["Users and applications ", quiet(offenders.length < total ? `the largest ${offenders.length} of ${number(total)}` : counted(total, "row"))],
   table([
-    { label: "User and database", kind: "words", cell: (row) => [filter(row, "user"), "@", filter(row, "database")] },
-    { label: "Application", kind: "words", cell: (row) => filter(row, "application") || quiet("none") },
-    routed && { label: "Routes", kind: "words", cell: (row) => joined(row.routes, ", ") },
+    { label: "User and database", kind: "words", cell: (row) => whose({ ...row, application: "" }, false, query) },
+    { label: "Application", kind: "words", cell: (row) => filter(row, "application", query) || quiet("none") },
+    routed && { label: "Routes", kind: "words", cell: (row) => joined(row.routes.map((route) => filter({ route }, "route", query)), ", ") },
     { label: "Notices", cell: (row) => number(row.notices) },
     { label: "Bytes", cell: (row) => bytes(row.bytes) },
     { label: "Now", cell: rateNow },
     { label: "Cut now", cell: cutNow },
   ], offenders, (row) => JSON.stringify([row.user, row.database, row.application])));
 
+const doubts = (overview) => unattributed(overview, "what this site sends");
+
 export default {
   title: "Site",
   path: () => `api/source${query({ site: parameter("site") })}`,
+  doubts,
   draw(site, overview) {
     const routed = routeNames(overview).length > 1;
     return [
+      doubts(overview),
       summary(site),
       h("div", { class: "halves" }, rules(site, routed), history(site), recent(site), calls(site)),
       receivers(site, routed),

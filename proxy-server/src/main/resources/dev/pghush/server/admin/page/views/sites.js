@@ -2,17 +2,17 @@
 
 import { parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
-import { bytes, duration, number, percent } from "../format.js";
+import { bytes, number, percent } from "../format.js";
 import {
-  PAGE_ROWS, account, card, chip, choice, code, cutNow, empty, monthly, offset, pager, pill, rateNow, searchBox, siteLink, small, sortable,
-  table, toolbar,
+  ACCOUNT, PAGE_ROWS, card, chip, choice, code, cutNow, empty, filter, monthly, offset, pager, pill, projectedFrom, quiet, rateNow,
+  searchBox, siteLink, small, sortable, table, toolbar, whose,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
-import { routeNames } from "../status.js";
+import { routeNames, unattributed } from "../status.js";
 import { joined } from "../text.js";
 import { headline } from "./headline.js";
 
-const FILTERS = ["q", "only", "severity", "route", "user", "database", "application"];
+const FILTERS = ["q", "only", "severity", ...ACCOUNT];
 const SEVERITIES = ["warning", "notice", "info", "log", "debug"];
 
 const site = (row, routed) => [
@@ -21,7 +21,10 @@ const site = (row, routed) => [
   row.flood && pill("flood", "flood"),
   h("div", { class: "clamped" }, code(row.template)),
   h("small", { class: "clamped" }, joined([
-    account(row), row.application, routed && joined(row.routes, ", "), row.caller && ["called by ", joined([row.caller])], row.statement,
+    whose(row),
+    routed && ["route ", joined(row.routes.map((route) => filter({ route }, "route")), ", ")],
+    row.caller && ["called by ", joined([row.caller])],
+    row.statement,
   ])),
 ];
 
@@ -35,13 +38,14 @@ const columns = (routed) => [
     label: "A month*",
     cell: monthly,
   }),
-  { label: "", kind: "action", cell: copyButton },
+  { label: "", kind: "action", cell: (row) => copyButton(row, { user: row.user, database: row.database, application: row.application }) },
 ];
 
 function nothing(report) {
   if (report.total > 0) return empty("The list ends before this page.");
-  if (!report.attribution) return empty("Attribution is off. Set attribution.enabled = true, and restart the proxy.");
+  if (!report.attribution) return false;
   if (FILTERS.some(parameter)) return empty("No site matches.");
+  if (report.missing.length > 0 || report.notice_bytes > 0) return empty("No site is known so far.");
   return [
     empty("No notices yet. To see some arrive, run this through the proxy:"),
     h("pre", {}, "DO $$ BEGIN FOR i IN 1..10000 LOOP RAISE NOTICE 'row %', i; END LOOP; END $$;"),
@@ -56,7 +60,8 @@ export default {
     const key = (row) => JSON.stringify([row.site_id, row.user, row.database, row.application]);
     return [
       headline(overview),
-      card("sites", "Sites",
+      card("sites", ["Sites ", quiet("the lines that raise notices, for each user, database and application")],
+        unattributed(overview, "the sites"),
         toolbar(
           searchBox("Search functions, messages, users, statements"),
           choice("only", "Which sites", [["", "All sites"], ["floods", "Floods"], ["active", "Sending now"]]),
@@ -66,7 +71,7 @@ export default {
           pager(report.offenders.length, report.total)),
         report.offenders.length === 0 ? nothing(report) : [
           table(columns(routes.length > 1), report.offenders, key),
-          small(`* Projected from the time so far, up to ${duration(report.uptime_seconds)}, at ${report.cost_per_gb} a GB. A proxy projects nothing in its first minute.`),
+          projectedFrom(report),
         ]),
     ];
   },

@@ -3,16 +3,16 @@
 import { parameter, query } from "../address.js";
 import { h } from "../dom.js";
 import { bytes, counted, number, percent } from "../format.js";
-import { card, empty, monthly, pairs, quiet, siteLink, table } from "../parts.js";
-import { routeNames } from "../status.js";
+import { card, empty, monthly, pairs, quiet, siteLink, table, whose } from "../parts.js";
+import { asFarAsKnown, routeNames } from "../status.js";
 import { block, joined, text } from "../text.js";
 import { pieces } from "./picture.js";
-import { caller, finding, size, whose } from "./traffic.js";
+import { caller, finding, size, uncounted } from "./traffic.js";
 
 const SHOWN = 10;
 
 const sender = (row, all, routed) => h("section", { class: "card sender", key: JSON.stringify([row.route, row.user, row.database, row.application]) },
-  h("h2", {}, whose(row, routed)),
+  h("h2", {}, whose(row, routed, (only) => query({ view: "traffic", ...only }))),
   h("ul", {}, row.findings.map((each) => finding(each, all))),
   pairs({
     Bytes: size(row, all),
@@ -35,12 +35,17 @@ const sender = (row, all, routed) => h("section", { class: "card sender", key: J
 export default {
   title: "Statement",
   path: () => `api/statements${query({ id: parameter("id") || "none", limit: SHOWN })}`,
-  draw({ statements, total, totals }, overview) {
-    if (total === 0) return empty("This statement is not known. It has not run since the start, or larger ones have taken its place.");
+  draw(report, overview) {
+    const { statements, total, totals } = report;
+    if (total === 0) {
+      const why = report.uncounted.length === 0 && " It has not run since the start, or larger ones have taken its place.";
+      return [empty(`This statement is not known${asFarAsKnown(overview)}`, why), uncounted(report)];
+    }
     return [
+      uncounted(report),
       card("statement", ["Statement ", quiet(statements[0].id)], block(statements[0].statement)),
       statements.map((row) => sender(row, totals.bytes, routeNames(overview).length > 1)),
-      total > SHOWN && empty(`It is also sent by ${counted(total - SHOWN, "smaller application")}.`),
+      total > SHOWN && empty(`Left out: ${counted(total - SHOWN, "smaller row")}, for other users, applications or routes.`),
     ];
   },
 };

@@ -18,14 +18,17 @@ let lost = 0;
 let gap = null;
 let opened = null;
 let paused = false;
+
+/** The latest time in which the page did not listen: `from` when, and `to` when once it listens again. */
+let deaf = null;
 let trouble = null;
 let path = "";
 let disconnect = null;
 let timer = null;
 let redraw;
 
-const wanted = (line) => matches(parameter("q"), [`${line.user}@${line.database}`, line.application, line.route, line.pid,
-  line.client, line.site, line.severity, line.rule, line.message, line.detail, line.context]);
+const wanted = (line) => matches(parameter("q"), [`${line.user}@${line.database}`, line.application, `route ${line.route}`, `pid ${line.pid}`,
+  line.client, line.site, line.severity, line.rule, line.message, line.detail, line.context, line.fields.hint, line.fields.sqlstate]);
 
 function take(name, event) {
   if (name === "lost") {
@@ -46,15 +49,29 @@ function redrawSoon() {
   }, DRAW_MILLIS);
 }
 
-/** A paused tail has no connection, and so it costs the proxy nothing. */
+function stopListening() {
+  if (trouble === false) deaf = { from: Date.now() };
+  trouble = null;
+}
+
+/**
+ * A tail that is paused or hidden has no connection. It then costs the proxy nothing, and takes none of the six connections
+ * that a browser allows to one address for all its tabs together.
+ */
 function setPaused(pause) {
   paused = pause;
-  trouble = null;
-  disconnect?.();
-  disconnect = pause ? null : followEvents(path, take, (error) => {
-    trouble = error ?? false;
-    redrawSoon();
-  });
+  if (pause || document.hidden) {
+    stopListening();
+    disconnect?.();
+    disconnect = null;
+  } else {
+    disconnect ??= followEvents(path, take, (error) => {
+      if (error) stopListening();
+      else if (deaf) deaf.to = Date.now();
+      trouble = error ?? false;
+      redrawSoon();
+    });
+  }
 }
 
 /** Stops the list as it is on the screen. Lines that came since it was drawn would push the reader's line away. */
@@ -79,7 +96,7 @@ function show(line) {
 }
 
 function state() {
-  if (paused) return pill("paused", "warning");
+  if (paused || document.hidden) return pill("paused", "warning");
   if (trouble) return pill(trouble.status ? text(trouble.message) : "not connected; trying again", "bad");
   return trouble === null ? pill("connecting") : pill("live", "good");
 }
@@ -106,9 +123,10 @@ export default {
     redraw = draw;
     const asked = `api/tail${query(parameters("rule", "site"))}`;
     if (asked !== path) {
-      [path, lines, lost, gap, opened] = [asked, [], 0, null, null];
-      setPaused(false);
+      setPaused(true);
+      [path, lines, lost, gap, deaf, opened, paused] = [asked, [], 0, null, null, null, false];
     }
+    setPaused(paused);
   },
 
   leave() {
@@ -136,6 +154,7 @@ export default {
           "Open a line to read it; that pauses the tail."),
         lost > 0 && parameter("q") && h("p", { id: "unsearched", class: "warning" },
           "The filter has not seen the notices that came too fast. To catch a rare one, choose its rule, or tail its site."),
+        deaf?.to && h("p", { id: "deaf", class: "quiet" }, `The page did not listen from ${time(deaf.from)} to ${time(deaf.to)}.`),
         gap && h("p", { class: "warning" }, `At ${time(gap.time)} a replica's lines did not come. `, text(`${gap.address}: ${gap.reason}`)),
         found.length > 0 ? h("ol", { class: "tail" }, found.map((line) => row(line, kept))) : empty(unknown ? "No rule in force has this name." : "Nothing yet.")),
       opened && details(opened));

@@ -2,24 +2,24 @@
 
 import { parameter, parameters, query } from "../address.js";
 import { h } from "../dom.js";
-import { bytes, counted, duration, money, number, percent, shortSql } from "../format.js";
+import { bytes, counted, money, number, percent, shortSql } from "../format.js";
 import {
-  PAGE_ROWS, account, card, chip, code, empty, link, monthly, offset, pager, pairs, pill, quiet, searchBox, siteLink, small, sortable, table, toolbar,
+  ACCOUNT, PAGE_ROWS, account, card, chip, code, empty, link, monthly, offset, pager, pairs, pill, projectedFrom, quiet, searchBox, siteLink,
+  small, sortable, table, toolbar, whose,
 } from "../parts.js";
-import { routeNames } from "../status.js";
+import { asFarAsKnown, routeNames, unattributed } from "../status.js";
 import { joined, text } from "../text.js";
 import { picture } from "./picture.js";
 
-const ACCOUNT = ["route", "user", "database", "application"];
 const FILTERS = ["q", "site", ...ACCOUNT];
 const SHOWN_FINDINGS = 3;
 
 const statementLink = (id, sql) => link({ view: "statement", id }, code(shortSql(sql)));
-const filter = (row, name) => row[name] && link({ view: "traffic", [name]: row[name] }, text(row[name]));
 
-/** Whose a row is, as links that show only theirs. */
-export const whose = (row, routed) =>
-  joined([filter(row, "application"), [filter(row, "user"), "@", filter(row, "database")], routed && filter(row, "route")]);
+/** Why some or all statements of a report are not known. */
+export const uncounted = (report) => (report.uncounted.length === report.replicas.length
+  ? h("p", { class: "warning" }, "Statements are not counted. Set traffic.enabled = true, and restart the proxy.")
+  : report.uncounted.map(({ address, reason }) => h("p", { class: "warning" }, text(`The bytes of ${address} are unlisted: ${reason}.`))));
 
 export const caller = (tags) => Object.entries(tags).map(([name, value]) => `${name}=${value}`).join(" ");
 
@@ -46,7 +46,7 @@ function summary({ totals, ...report }) {
       "Between statements": share(totals.between_statements_bytes),
       Unlisted: share(totals.unlisted_bytes),
     }, "figures"),
-    report.uncounted.map(({ address, reason }) => h("p", { class: "warning" }, text(`The bytes of ${address} are unlisted: ${reason}.`))));
+    uncounted(report));
 }
 
 function findings(report, routed) {
@@ -54,7 +54,7 @@ function findings(report, routed) {
     one.statement_id && h("div", { class: "clamped" }, statementLink(one.statement_id, one.statement)), small(whose(one, routed)));
   const more = report.findings.slice(SHOWN_FINDINGS);
   return card("findings", ["Findings ", FILTERS.some(parameter) && quiet("of what matches")],
-    report.findings.length === 0 && empty("There are none: no known kind of waste is large enough to act on."),
+    report.findings.length === 0 && empty("There are none: in what is counted here, no known kind of waste is large enough to act on."),
     2 * report.parts.notice > report.totals.bytes && h("p", {}, "Most of the traffic is notices. ", link({}, "See the lines that raise them.")),
     h("ul", {}, report.findings.slice(0, SHOWN_FINDINGS).map(item)),
     more.length > 0 && h("details", {}, h("summary", {}, counted(more.length, "smaller finding")), h("ul", {}, more.map(item))));
@@ -94,9 +94,9 @@ export default {
   path: () => `api/statements${query({ ...parameters(...FILTERS, "sort", "order"), offset: offset(), limit: PAGE_ROWS })}`,
   draw(report, overview) {
     if (report.uncounted.length === report.replicas.length) {
-      return empty("Statements are not counted. Set traffic.enabled = true, and restart the proxy.");
+      return uncounted(report);
     } else if (report.totals.bytes === 0) {
-      return empty("No traffic yet. Connect a client through the proxy.");
+      return empty(`No traffic yet${asFarAsKnown(overview)} Connect a client through the proxy.`);
     }
     const routed = routeNames(overview).length > 1;
     return [
@@ -106,11 +106,13 @@ export default {
           searchBox("Search statements, columns, callers, applications"),
           [...ACCOUNT, "site"].map((name) => chip(name)),
           pager(report.statements.length, report.total)),
-        report.statements.length === 0 && FILTERS.some(parameter) ? empty("No statement matches.") : [
+        parameter("site") && unattributed(overview, "the statements of a site"),
+        report.statements.length === 0 && report.total > 0 ? empty("The list ends before this page.")
+        : report.statements.length === 0 && FILTERS.some(parameter) ? empty("No statement matches.") : [
           picture(report, !parameter("q").trim() && !parameter("site")),
           table(columns(report.totals.bytes, routed), report.statements, (row) => JSON.stringify(["id", ...ACCOUNT].map((name) => row[name]))),
         ],
-        small(`* Projected from the time so far, up to ${duration(report.uptime_seconds)}, at ${report.cost_per_gb} a GB. A proxy projects nothing in its first minute.`)),
+        projectedFrom(report)),
       channels(report.channels),
     ];
   },
