@@ -7,9 +7,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.chrome.ChromeDriver;
 
 /** Measures the page with 1,000 sites and a flood. No build runs it: docs/performance.md has the command. */
 class PageBench extends PageRig {
@@ -29,6 +31,11 @@ class PageBench extends PageRig {
               window.timing = Promise.all([shown, found]).then((times) => times.map((time) => time - timeStamp));
             });
             """;
+
+    /** Only Chromium tells its memory. */
+    static Stream<Browser> browsers() {
+        return Stream.of(Browser.CHROMIUM);
+    }
 
     @Test
     @Timeout(7200)
@@ -77,14 +84,16 @@ class PageBench extends PageRig {
     }
 
     private static String memory() {
-        browser.executeCdpCommand("HeapProfiler.collectGarbage", Map.of());
+        ((ChromeDriver) browser).executeCdpCommand("HeapProfiler.collectGarbage", Map.of());
         return "%.2f MB and %s nodes"
                 .formatted(
-                        ((Number) browser.executeCdpCommand("Runtime.getHeapUsage", Map.of())
+                        ((Number) ((ChromeDriver) browser)
+                                                .executeCdpCommand("Runtime.getHeapUsage", Map.of())
                                                 .get("usedSize"))
                                         .doubleValue()
                                 / 1e6,
-                        browser.executeCdpCommand("Memory.getDOMCounters", Map.of())
+                        ((ChromeDriver) browser)
+                                .executeCdpCommand("Memory.getDOMCounters", Map.of())
                                 .get("nodes"));
     }
 }

@@ -3,69 +3,57 @@ package dev.pghush.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.wire.Wire;
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
-import org.openqa.selenium.logging.LogEntry;
-import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.remote.RemoteWebDriver;
 
-/** One Chromium for a class of tests. After each test, the page's scripts must have thrown nothing. */
+/**
+ * Runs a class of tests in each browser, which all its tests share. After each test, the page's scripts must have thrown
+ * nothing. {@code -Dpage.browser=firefox} chooses one.
+ */
 @Tag("system")
+@ParameterizedClass(name = "{0}")
+@MethodSource("browsers")
 abstract class PageRig extends Rig {
-    /** To the browser this is some other machine, which gets no clipboard API. It leads to this one. */
-    static final String ELSEWHERE = "pghush.test";
-
     /** The names in the list of sites. */
     static final String NAMES = "#sites tbody strong";
 
-    static ChromeDriver browser;
+    static RemoteWebDriver browser;
 
-    @BeforeAll
-    static void openBrowser() {
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(Machine.require("chromium"))
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--no-proxy-server",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync",
-                        "--disable-smooth-scrolling",
-                        "--host-resolver-rules=MAP " + ELSEWHERE + " 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-        if (Machine.root()) {
-            options.addArguments("--no-sandbox");
-        }
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(new File(Machine.require("chromedriver")))
-                        .build(),
-                options);
+    @Parameter
+    Browser brand;
+
+    static Stream<Browser> browsers() {
+        String only = System.getProperty("page.browser");
+        return only == null ? Stream.of(Browser.values()) : Stream.of(Browser.valueOf(only.toUpperCase(Locale.ROOT)));
     }
 
-    @AfterAll
+    @BeforeParameterizedClassInvocation
+    static void openBrowser(Browser brand) {
+        browser = brand.start();
+    }
+
+    @AfterParameterizedClassInvocation
     static void closeBrowser() {
         browser.quit();
     }
@@ -78,9 +66,7 @@ abstract class PageRig extends Rig {
     @AfterEach
     void nothingWasThrown() {
         browser.get("about:blank");
-        assertThat(browser.manage().logs().get(LogType.BROWSER).getAll())
-                .extracting(LogEntry::getMessage)
-                .noneMatch(line -> line.contains("Uncaught") || line.contains("Content Security Policy"));
+        assertThat(brand.takeErrors(browser)).isEmpty();
     }
 
     /** Each look at the page is work for the browser, so this looks less often than other tests do. */
@@ -91,10 +77,8 @@ abstract class PageRig extends Rig {
                 .atMost(Duration.ofMinutes(1));
     }
 
-    static void screen(int width, int height) {
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+    void screen(int width, int height) {
+        brand.screen(browser, width, height);
     }
 
     static void open(Hush proxy, String query) {
@@ -143,6 +127,19 @@ abstract class PageRig extends Rig {
                 return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight && box.left >= 0 && box.right <= innerWidth
                     && arguments[0].contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
                 """, find(selector)));
+    }
+
+    /** Lets the page's script change each answer of a path, as {@code data}, for what would take minutes to come about. */
+    static void amendAnswers(String path, String statements) {
+        browser.executeScript("""
+                const real = window.fetch;
+                window.fetch = async (path, options) => {
+                  const response = await real(path, options);
+                  if (!path.startsWith('%s')) return response;
+                  const data = await response.json();
+                  %s;
+                  return Response.json(data);
+                };""".formatted(path, statements));
     }
 
     static double number(String script, Object... arguments) {

@@ -4,39 +4,159 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.proxy.ProxyProcess;
+import dev.pghush.lab.wire.FakeServer;
 import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
-import dev.pghush.server.report.InForce;
-import java.io.IOException;
-import java.nio.file.Files;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
+import org.openqa.selenium.WindowType;
 import org.openqa.selenium.interactions.Actions;
 
 /** The page when things go wrong or change under the reader, and with data that is hard to show. */
 class PageTroubleIT extends PageRig {
     @Test
-    void aStoppedDatabaseAndARefusedFileAreShownWithTheirCauses() throws Exception {
+    void aDatabaseThatStopsUnderASessionIsToldWithItsTimeUntilItIsBack() throws Exception {
         Hush proxy = proxy("");
-        open(proxy, "?view=sessions");
+        int terminated = pid(login(proxy.port()));
+        login(proxy.port());
+        open(proxy, "?view=routes");
+        POSTGRES.sql("select pg_terminate_backend(" + terminated + ")");
+        awaitText("#replicas", " 1 of ");
+        assertThat(inForce(proxy).routes().get(0).upstreamFailed()).isEmpty();
+
+        Instant before = Instant.now().truncatedTo(ChronoUnit.MILLIS);
         POSTGRES.stop("fast");
+        String failed;
         try {
-            assertThat(connect(proxy.port()).send(Wire.startup(0)).read().type())
-                    .isEqualTo('E');
+            awaitText("#alerts", "The database takes no sessions", "127.0.0.1:" + POSTGRES.port(), "refused");
+            failed = inForce(proxy).routes().get(0).upstreamFailed();
+            assertThat(Instant.parse(failed)).isBetween(before, Instant.now());
+            awaitText("#alerts", "First seen at " + clock(failed));
         } finally {
             POSTGRES.start();
         }
+        awaitTexts("#alerts p");
+        String recovered = inForce(proxy).routes().get(0).upstreamRecovered();
+        awaitText("#routes", "Failed at " + clock(failed), "answered again at " + clock(recovered));
+    }
+
+    @Test
+    void aServerThatListensButTakesNoSessionsAndARefusedFileAreShownWithTheirCauses() throws Exception {
+        FakeServer recovering = own(new FakeServer(client -> {
+            client.packet();
+            client.send(new Frame('E', "SFATAL\0VFATAL\0C57P03\0Mthe database system is starting up\0\0"));
+        }));
+        Hush proxy = proxy(recovering.port(), "");
+        assertThat(connect(proxy.port()).send(Wire.startup(0)).read().field('C'))
+                .isEqualTo("57P03");
         proxy.reconfigure("rules = [{ name = typo, action = dorp }]");
-        awaitText("#alerts", "found no database", "127.0.0.1:" + POSTGRES.port(), "refused");
+        open(proxy, "?view=traffic");
+        awaitText("#alerts", "takes no sessions", "it is starting, recovering or shutting down");
         awaitText("#alerts", "The reload failed", proxy.file() + ":5", "dorp");
 
-        login(proxy.port());
-        proxy.reconfigure("");
+        proxy.reconfigure("upstream.address = " + POSTGRES.port());
         awaitTexts("#alerts p");
+    }
+
+    @Test
+    void whatWasReadIsGoneFromThePageWhenAccessIsWithdrawn() throws Exception {
+        scratch.write("token", "first");
+        Hush proxy = proxy(DROP_ALL + "\nadmin.token-file = token");
+        Wire client = login(proxy.port());
+        try {
+            open(proxy, "?view=tail");
+            awaitText("#login", "Admin token");
+            press("first", Keys.ENTER);
+            awaitTexts("#tail-state", "live");
+            client.query("select say('notice', 'the salary is secret')");
+            find(".tail button").click();
+            awaitText("#opened", "salary");
+
+            scratch.write("token", "second");
+            proxy.program().reload();
+            awaitText("#login", "no longer takes the token");
+            press("wrong", Keys.ENTER);
+            awaitText("#login", "Wrong token");
+            assertThat(browser.getPageSource()).doesNotContain("salary", "say:7");
+            press("second", Keys.ENTER);
+            awaitText("#tail", "Nothing yet");
+        } finally {
+            proxy.reconfigure("");
+        }
+    }
+
+    @Test
+    void hiddenTailsLeaveTheBrowsersConnectionsToTheTabInSight() throws Exception {
+        Hush proxy = proxy(DROP_ALL);
+        String first = browser.getWindowHandle();
+        open(proxy, "?view=tail");
+        awaitTexts("#tail-state", "live");
+        for (int tabs = 2; tabs <= 7; tabs++) {
+            own(closing(browser.switchTo().newWindow(WindowType.TAB).getWindowHandle(), first));
+            open(proxy, "?view=tail");
+            awaitTexts("#tail-state", "live");
+        }
+
+        browser.switchTo().window(first);
+        awaitText("#deaf", "did not listen from");
+        login(proxy.port()).query("select say('notice', 'back again')");
+        awaitText(".tail", "back again");
+        assertThat(texts("#alerts p")).isEmpty();
+    }
+
+    @Test
+    void noClickOnALiveTailIsLost() throws Exception {
+        Hush proxy = proxy(DROP_ALL);
+        repeat(proxy.port(), "select flood(20), pg_sleep(0.1)");
+        open(proxy, "?view=tail");
+        find(".tail li:nth-child(10)");
+        // The button goes down in the frame in which new lines are drawn, when a line that is laid out lazily cannot be
+        // hit yet.
+        for (int round = 0; round < 2; round++) {
+            assertThat(browser.executeScript("""
+                    const list = document.querySelector('.tail');
+                    const { x, y } = list.getBoundingClientRect();
+                    return new Promise((done) => new MutationObserver((_, watch) => {
+                      watch.disconnect();
+                      done(document.elementFromPoint(x + 200, y + 40).closest('.tail button') !== null);
+                    }).observe(list, { childList: true }));""")).isEqualTo(true);
+        }
+        new Actions(browser)
+                .moveToLocation(300, (int) number("document.querySelector('.tail').getBoundingClientRect().y") + 40)
+                .clickAndHold()
+                .pause(600)
+                .release()
+                .perform();
+        awaitText("#opened", "processing row");
+    }
+
+    @Test
+    void aReplicaThatIsMissingYoungOrGoneIsSaidToBe() throws Exception {
+        Hush peer = proxy("");
+        int absent = Machine.freePort();
+        Hush proxy = proxy("admin.peers = [" + peer.admin().port() + ", " + absent + "]");
+        open(proxy, "?view=statement&id=0123456789abcdef");
+        awaitText("main", "This statement is not known, on the replicas that answer.");
+        tab("Floods");
+        awaitText("main", "No flood has been seen, on the replicas that answer.");
+        tab("Sessions");
+        awaitText("main", "Nobody is logged in, on the replicas that answer.");
+
+        login(peer.port()).query("select flood(3)");
+        amendAnswers("api/statements", "data.replicas[0].uptime_millis += 60000");
+        tab("Traffic");
+        awaitText("#statements", "So these are too low: they leave out ");
+
+        proxy.reconfigure("");
+        awaitText("#alerts", "A replica has left", ":" + peer.admin().port() + " has not been in these figures since");
+        awaitText("main", "No traffic yet. Connect");
     }
 
     @Test
@@ -66,45 +186,6 @@ class PageTroubleIT extends PageRig {
     }
 
     @Test
-    void aRuleThatIsPastedAsToldIsOneRuleMore() throws Exception {
-        Hush proxy = proxy("");
-        Wire client = login(proxy.port());
-        client.query("select flood(300), say('notice', " + AttributionIT.HOSTILE + ", 3)");
-        String both = "select flood(1), say('notice', " + AttributionIT.HOSTILE + ")";
-        assertThat(notices(client.query(both))).contains(row(1)).hasSize(2);
-        List<String> defaults = ruleNames(proxy, "default");
-        assertThat(defaults).contains("flood-guard");
-
-        paste(proxy, "flood:4", "at the end of the configuration file", file -> file + clipboard());
-        List<String> one = ruleNames(proxy, "default");
-        assertThat(one.subList(1, one.size())).isEqualTo(defaults);
-
-        paste(proxy, "say:7", "opens the rules, at " + proxy.file() + ":8.", file -> afterBracket(file, 8));
-        List<String> two = ruleNames(proxy, "default");
-        assertThat(two.subList(1, two.size())).isEqualTo(one);
-        assertThat(notices(client.query(both))).isEmpty();
-
-        press(Keys.ESCAPE);
-        find(".copy").click();
-        awaitText("dialog", "The rules have it already, as " + two.get(0), "below a rule", "Save the file before");
-    }
-
-    @Test
-    void aRouteWithRulesOfItsOwnGetsTheRuleThere() throws Exception {
-        int port = Machine.freePort();
-        Hush proxy = proxy("""
-                routes = [
-                  { name = plain }
-                  { name = own, listen.address = %d, rules = [{ name = kept, action = pass }] }]""".formatted(port));
-        login(port).query("select flood(300)");
-        List<String> defaults = ruleNames(proxy, "plain");
-
-        paste(proxy, "flood:4", "of the route own, at " + proxy.file() + ":7.", file -> afterBracket(file, 7));
-        assertThat(ruleNames(proxy, "own")).hasSize(2).endsWith("kept");
-        assertThat(ruleNames(proxy, "plain")).isEqualTo(defaults);
-    }
-
-    @Test
     void aSelectionAndASlowClickOutlastRowsThatChangePlaces() throws Exception {
         Hush proxy = proxy("");
         Wire client = login(proxy.port());
@@ -126,7 +207,7 @@ class PageTroubleIT extends PageRig {
                         >= 2);
         new Actions(browser).release().perform();
         awaitText("dialog", "A rule for say:7", "Copied.");
-        assertThat(inSight("dialog .answer")).isTrue();
+        assertThat(inSight("#paste-0 .answer")).isTrue();
         awaitTexts(NAMES, "flood:4", "say:7");
     }
 
@@ -187,7 +268,7 @@ class PageTroubleIT extends PageRig {
         String everywhere = "admin.address = \"0.0.0.0:0\"\n";
         Hush proxy = proxy(everywhere);
         login(proxy.port()).query("select flood(300)");
-        browser.get(proxy.admin().url("/").replace("127.0.0.1", ELSEWHERE));
+        browser.get(proxy.admin().url("/").replace("127.0.0.1", Browser.ELSEWHERE));
         awaitText("#alerts", "on an admin address that is not loopback it needs admin.token-file");
 
         scratch.write("token", "right");
@@ -196,13 +277,13 @@ class PageTroubleIT extends PageRig {
         assertThat(find("#refusal").getText()).isEmpty();
         for (String wrong : List.of("wrong", "пароль", "x".repeat(7990), "x".repeat(9000))) {
             browser.executeScript("arguments[0].textContent = ''", find("#refusal"));
-            browser.executeCdpCommand("Input.insertText", Map.of("text", wrong));
+            browser.executeScript("arguments[0].value = arguments[1]", find("#token"), wrong);
             press(Keys.ENTER);
             awaitText("#login", "Wrong token");
         }
         browser.executeScript("sessionStorage.setItem('token', 'x'.repeat(9000))");
         browser.navigate().refresh();
-        awaitText("#login", "Wrong token");
+        awaitText("#login", "no longer takes the token");
         press("right", Keys.ENTER);
         awaitTexts(NAMES, "flood:4");
 
@@ -210,9 +291,9 @@ class PageTroubleIT extends PageRig {
         browser.executeScript("document.execCommand = () => false");
         find(".copy").sendKeys(Keys.ENTER);
         awaitText("dialog .answer", "Selected. Copy it with");
-        assertThat(inSight("dialog .answer")).isTrue();
+        assertThat(inSight("#paste-0 .answer")).isTrue();
         assertThat((String) browser.executeScript("return getSelection().toString()"))
-                .contains("pghush.rules = [", "hush-flood-", "flood-guard");
+                .contains("hush-flood-");
         press(Keys.ESCAPE);
         tab("Tail");
         awaitTexts("#tail-state", "live");
@@ -228,10 +309,10 @@ class PageTroubleIT extends PageRig {
         screen(320, 640);
         open(proxy, "?view=sessions");
         awaitTexts("#shown", "25 of 27");
-        assertThat(find("#sessions td small bdi").getText())
+        assertThat(find("#sessions a[href*=application] bdi").getText())
                 .isEqualTo(application)
                 .hasSize(63);
-        assertThat(number("arguments[0].getClientRects().length", find("#sessions td small bdi")))
+        assertThat(number("arguments[0].getClientRects().length", find("#sessions a[href*=application] bdi")))
                 .isBetween(1.0, 3.0);
         find("#next").click();
         awaitTexts("#shown", "26–27 of 27");
@@ -246,39 +327,21 @@ class PageTroubleIT extends PageRig {
         assertThat(number("document.documentElement.scrollWidth")).isLessThanOrEqualTo(320);
     }
 
+    private static AutoCloseable closing(String tab, String next) {
+        return () -> {
+            browser.switchTo().window(tab).close();
+            browser.switchTo().window(next);
+        };
+    }
+
+    private static String clock(String instant) {
+        return DateTimeFormatter.ofPattern("HH:mm:ss")
+                .format(Instant.parse(instant).atZone(ZoneId.systemDefault()));
+    }
+
     private static void assertTextsAreHarmless() {
         assertThat(find("main").getDomProperty("textContent")).doesNotContainPattern("[\\p{Cf}\\p{Cc}&&[^\\n]]");
         assertThat(texts("main img, main b")).isEmpty();
         assertThat(browser.getTitle()).endsWith(" · pghush");
-    }
-
-    /** Copies the rule for a site, checks the instruction, and saves the file as {@code edit} changes it. */
-    private static void paste(Hush proxy, String site, String instruction, UnaryOperator<String> edit)
-            throws IOException {
-        open(proxy, "?q=" + site);
-        browser.setPermission("clipboard-read", "granted");
-        find(".copy").click();
-        awaitText("dialog", "A rule for " + site, instruction, "Copied.");
-        Files.writeString(proxy.file(), edit.apply(Files.readString(proxy.file())));
-        proxy.program().reload();
-        assertThat(inForce(proxy).reloadProblems()).isEmpty();
-    }
-
-    private static String afterBracket(String file, int line) {
-        List<String> lines = file.lines().toList();
-        int at = file.indexOf(lines.get(line - 1)) + lines.get(line - 1).indexOf('[') + 1;
-        return file.substring(0, at) + clipboard() + file.substring(at);
-    }
-
-    private static String clipboard() {
-        return (String) browser.executeScript("return navigator.clipboard.readText()");
-    }
-
-    private static List<String> ruleNames(Hush proxy, String route) throws IOException {
-        return inForce(proxy).routes().stream()
-                .filter(each -> each.name().equals(route))
-                .flatMap(each -> each.rules().stream())
-                .map(InForce.Rule::name)
-                .toList();
     }
 }

@@ -70,6 +70,8 @@ class TrafficPageIT extends PageRig {
         find("#calls .toolbar a").click();
         awaitTexts("#shown", "1 of 1");
         awaitText("#statements td", "select flood(?)");
+        open(proxy, "?view=traffic&offset=50");
+        awaitText("#statements", "The list ends before this page");
     }
 
     @Test
@@ -79,6 +81,6 @@ class TrafficPageIT extends PageRig {
         open(proxy, "?view=traffic");
         awaitText("main", "Statements are not counted");
         open(proxy, "?view=statement&id=0123456789abcdef");
-        awaitText("main", "This statement is not known");
+        awaitText("main", "This statement is not known. Statements are not counted");
     }
 }
