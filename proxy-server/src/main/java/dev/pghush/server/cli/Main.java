@@ -3,7 +3,6 @@ package dev.pghush.server.cli;
 import dev.pghush.rules.internal.config.ConfigException;
 import dev.pghush.rules.internal.text.Passwords;
 import dev.pghush.rules.internal.text.Printable;
-import dev.pghush.server.run.Pghush;
 import java.io.FileDescriptor;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -13,12 +12,6 @@ import picocli.CommandLine.Command;
 
 /** The entry point, and how failures become sentences and exit statuses. */
 @Command(
-        name = "pghush",
-        description = "A PostgreSQL proxy that shows where the bytes go, and cuts floods of notices.",
-        mixinStandardHelpOptions = true,
-        scope = CommandLine.ScopeType.INHERIT,
-        versionProvider = Main.Version.class,
-        synopsisSubcommandLabel = "COMMAND",
         subcommands = {
             RunCommand.class,
             CheckCommand.class,
@@ -32,7 +25,7 @@ import picocli.CommandLine.Command;
             AnalyzeCommand.class,
             ExecCommand.class
         })
-public final class Main {
+public final class Main extends RootCommand {
     private static final int FAILED = 1;
     private static final int INVALID_CONFIGURATION = 78;
 
@@ -50,7 +43,7 @@ public final class Main {
 
     /** Runs a command and returns its exit status. */
     public static int execute(PrintWriter out, PrintWriter err, String... args) {
-        int status = new CommandLine(new Main())
+        int status = commandLine(args)
                 .setOut(out)
                 .setErr(err)
                 .setExpandAtFiles(false)
@@ -60,6 +53,16 @@ public final class Main {
         out.flush();
         err.flush();
         return status;
+    }
+
+    /** Reading the options of every command takes a tenth of a start, so a command that is named is the only one read. */
+    private static CommandLine commandLine(String[] args) {
+        for (Class<?> command : Main.class.getAnnotation(Command.class).subcommands()) {
+            if (args.length > 0 && command.getAnnotation(Command.class).name().equals(args[0])) {
+                return new CommandLine(new RootCommand()).addSubcommand(command);
+            }
+        }
+        return new CommandLine(new Main());
     }
 
     private static int wrongUsage(CommandLine.ParameterException mistake, String[] args) {
@@ -83,12 +86,5 @@ public final class Main {
             return FAILED;
         }
         throw failure;
-    }
-
-    static final class Version implements CommandLine.IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {"pghush " + Pghush.version()};
-        }
     }
 }
