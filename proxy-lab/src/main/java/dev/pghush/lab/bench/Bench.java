@@ -9,12 +9,14 @@ import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
 import dev.pghush.lab.proxy.Image;
+import dev.pghush.lab.proxy.ProxyProcess;
 import dev.pghush.rules.syntax.Words;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -32,7 +34,7 @@ import picocli.CommandLine.Parameters;
         description = "Measure pghush against direct, PgBouncer and HAProxy, or against another commit.")
 public final class Bench implements Callable<Integer> {
     private static final List<String> ALL = Stream.concat(
-                    Workloads.NAMES.stream(), Stream.of("warm-up", "footprint", "link", "analyze", "jmh"))
+                    Workloads.NAMES.stream(), Stream.of("warm-up", "footprint", "start", "link", "analyze", "jmh"))
             .toList();
 
     /** A round of warm-up or link takes twenty seconds or more. */
@@ -41,7 +43,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "NAME",
             description =
-                    "select, flood, guarded, dblink, muted, bulk, watching, counting, sql, rows, connect, tls, rules, patterns, pacing, warm-up, footprint, link, analyze or jmh (default: all, or select with --against).")
+                    "select, flood, guarded, dblink, muted, bulk, watching, counting, sql, rows, loops, limit, connect, tls, rules, patterns, pacing, warm-up, footprint, start, link, analyze or jmh (default: all, or select with --against).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--against", paramLabel = "REF", description = "Compare the checkout with this commit.")
@@ -156,7 +158,7 @@ public final class Bench implements Callable<Integer> {
         }
         return switch (name) {
             case "link" -> Link.obstacle();
-            case "warm-up" -> Image.obstacle();
+            case "warm-up", "start" -> Image.obstacle();
             default -> Optional.empty();
         };
     }
@@ -182,8 +184,22 @@ public final class Bench implements Callable<Integer> {
                                 workload.loads(), routes, restarts, requireNonNullElse(rounds, restarts > 1 ? 2 : 10))
                         .run());
             }
-            List<Route> image =
-                    chosen.contains("warm-up") || chosen.contains("footprint") ? image(postgres, scratch) : List.of();
+            Optional<Path> runtime = Stream.of("warm-up", "footprint", "start").anyMatch(chosen::contains)
+                    ? image(scratch)
+                    : Optional.empty();
+            List<Route> image = runtime.stream()
+                    .map(launcher ->
+                            Route.launched("pghush, image", launcher, postgres.port(), String.join("\n", settings)))
+                    .toList();
+            if (chosen.contains("start")) {
+                List<Map.Entry<String, Path>> launchers = new ArrayList<>(List.of(
+                        Map.entry("pghush, image", runtime.orElseThrow()),
+                        Map.entry("pghush, archive", ProxyProcess.launcher(Machine.checkout()))));
+                if (other != null) {
+                    launchers.add(Map.entry("archive at " + against, ProxyProcess.launcher(other)));
+                }
+                results.addAll(StartTime.measure(launchers, postgres.port(), requireNonNullElse(rounds, 10)));
+            }
             if (chosen.contains("warm-up")) {
                 List<Route> routes = new ArrayList<>(image);
                 workloads.peers().stream()
@@ -214,16 +230,15 @@ public final class Bench implements Callable<Integer> {
         }
     }
 
-    /** The route through the image's runtime, or none if that cannot be made here. */
-    private List<Route> image(Postgres postgres, Scratch scratch) throws IOException {
+    /** The launcher of the image's runtime, if that can be made here. */
+    private static Optional<Path> image(Scratch scratch) throws IOException {
         Optional<String> obstacle = Image.obstacle();
         if (obstacle.isPresent()) {
             System.err.println("The image's runtime is left out: " + obstacle.get() + ".");
-            return List.of();
+            return Optional.empty();
         }
         System.err.println("Assembling and training the image's runtime ...");
-        Path launcher = Image.assemble(scratch.path().resolve("image"));
-        return List.of(Route.launched("pghush, image", launcher, postgres.port(), String.join("\n", settings)));
+        return Optional.of(Image.assemble(scratch.path().resolve("image")));
     }
 
     private Route subject(Postgres postgres, Workloads.Workload workload) {

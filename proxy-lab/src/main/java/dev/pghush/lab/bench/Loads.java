@@ -8,6 +8,7 @@ import dev.pghush.lab.os.Machine;
 import dev.pghush.lab.os.Scratch;
 import dev.pghush.lab.postgres.Postgres;
 import dev.pghush.lab.postgres.Sql;
+import dev.pghush.lab.wire.Frame;
 import dev.pghush.lab.wire.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -58,9 +59,12 @@ final class Loads {
         return script("long-sql", LONG_SQL + ":id");
     }
 
-    /** Nearly every statement is a new one, because its column has a new name. */
-    Load distinctSql() throws IOException {
-        return script("distinct-sql", "SELECT abalance AS balance_:id FROM pgbench_accounts WHERE aid = :id");
+    /** So many different statements, which differ in the name of their column. Of a million, nearly each one is new. */
+    Load statements(int count) throws IOException {
+        return script(
+                "sql-" + count,
+                "\\set name :id % " + count
+                        + "\nSELECT abalance AS balance_:name FROM pgbench_accounts WHERE aid = :id");
     }
 
     Load rows() {
@@ -118,6 +122,17 @@ final class Loads {
 
     Load flood(String name) {
         return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
+    }
+
+    /** On the direct route this is the limit of any proxy that drops notices: a reader that does nothing with them. */
+    Load discardedFlood() {
+        return Load.once("limit", "notice", port -> {
+            try (Wire reader = Wire.login(port)) {
+                long start = System.nanoTime();
+                reader.send(Frame.query("select flood(" + FLOOD + ")")).weigh('N');
+                return new Load.Sample(FLOOD, FLOOD * 1e9 / (System.nanoTime() - start), Map.of());
+            }
+        });
     }
 
     Load bulk(String name, boolean tls) {

@@ -28,6 +28,8 @@ final class Workloads {
             "counting",
             "sql",
             "rows",
+            "loops",
+            "limit",
             "connect",
             "tls",
             "rules",
@@ -98,8 +100,26 @@ final class Workloads {
                                 .toList(),
                         "",
                         List.of(uncounted()));
-            case "sql" -> new Workload(List.of(loads.longSql(), loads.distinctSql()), "", uncountedAndHaproxy());
+            case "sql" ->
+                new Workload(
+                        List.of(
+                                loads.longSql(),
+                                loads.statements(10),
+                                loads.statements(1000),
+                                loads.statements(100_000),
+                                loads.statements(1_000_000)),
+                        "",
+                        uncountedAndHaproxy());
             case "rows" -> new Workload(List.of(loads.rows()), "", uncountedAndHaproxy());
+            case "loops" ->
+                new Workload(
+                        IntStream.of(12, 48, 96)
+                                .mapToObj(clients -> loads.select("loops-" + clients, clients, false))
+                                .toList(),
+                        "network.threads = 1",
+                        Stream.concat(Stream.of(variant("pghush, two loops", "network.threads = 2")), haproxy())
+                                .toList());
+            case "limit" -> new Workload(List.of(loads.discardedFlood()), drop, List.of(Route.direct(postgres.port())));
             case "connect" ->
                 new Workload(
                         List.of(loads.connect(name, false), loads.connect("connect-tls", true)), listenerTls, peers());
@@ -165,10 +185,11 @@ final class Workloads {
 
     /** pghush reads SQL also when it counts no traffic, so only a peer shows what that costs. */
     private List<Route> uncountedAndHaproxy() {
-        return Stream.concat(
-                        Stream.of(uncounted()),
-                        peers().stream().filter(peer -> peer.name().equals("haproxy")))
-                .toList();
+        return Stream.concat(Stream.of(uncounted()), haproxy()).toList();
+    }
+
+    private Stream<Route> haproxy() {
+        return peers().stream().filter(peer -> peer.name().equals("haproxy"));
     }
 
     private Route variant(String name, String settings) {
