@@ -3,6 +3,7 @@ package dev.pghush.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.pghush.lab.wire.Wire;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,6 +26,20 @@ class SuggestWriteIT extends Rig {
         assertThat(pghush("suggest", "--admin", proxy.admin().address(), "--limit", "1")
                         .err())
                 .contains("Raise --limit for the smaller ones, such as inline_code_block:1");
+    }
+
+    @Test
+    void theRuleThatAFindingNamesIsSuggested() throws Exception {
+        Hush proxy = proxy("");
+        Wire session = login(proxy.port());
+        for (int i = 0; i < 200; i++) {
+            session.query("select flood(1)");
+        }
+        login(proxy.port(), "application_name", "export").query("select repeat('x', 1000000)");
+
+        String admin = "--admin=" + proxy.admin().address();
+        assertThat(pghush("traffic", admin).out()).contains("[steady-notices]", "hush-flood-");
+        assertThat(pghush("suggest", admin).out()).contains("hush-flood-");
     }
 
     @Test

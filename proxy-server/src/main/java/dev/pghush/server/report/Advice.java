@@ -31,8 +31,8 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
     /** Fewer notices than this say too little about a site. */
     private static final int ENOUGH_NOTICES = 100;
 
-    /** A site that does not flood is still worth a rule from this share of all traffic on. */
-    private static final double COSTLY_SHARE = 0.1;
+    /** A site that does not flood is still worth a rule from this share of all traffic on, as it is worth a finding. */
+    private static final double COSTLY_SHARE = 0.01;
 
     /** Whether a site should be cut: it floods, or it is costly all the same, as a trigger that speaks in each statement can be. */
     static boolean worthCutting(SiteSum site, long upstreamBytes) {
@@ -151,7 +151,7 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
         } else if (site.line() == 0) {
             return "The server names no line of this function, so the rule cuts all its notices of this severity.";
         }
-        return "The rule follows line %d, whatever it says. If an edit moves the lines, it cuts whatever comes to stand there, so replace it then."
+        return "The rule follows line %d, whatever it says, in each database that has a function of this name and these arguments. If an edit moves the lines, it cuts whatever comes to stand there, so replace it then."
                 .formatted(site.line());
     }
 

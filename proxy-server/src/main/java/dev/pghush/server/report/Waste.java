@@ -54,6 +54,7 @@ final class Waste {
     private final long sessions;
     private final long startupBytes;
     private final long applicationBytes;
+    private final long allBytes;
     private final long worthBytes;
     private final Function<StatementRow, List<SiteSum>> sites;
     private final List<Saving> savings = new ArrayList<>();
@@ -67,6 +68,7 @@ final class Waste {
         this.statements = statements;
         this.sessions = sessions;
         this.startupBytes = startupBytes;
+        this.allBytes = allBytes;
         this.sites = sites;
         applicationBytes = startupBytes
                 + statements.stream().mapToLong(StatementRow::bytes).sum();
@@ -214,7 +216,7 @@ final class Waste {
         }
     }
 
-    private static String cure(SiteSum site) {
+    private String cure(SiteSum site) {
         String where = "They come from %s."
                 .formatted(
                         site.site().place().isEmpty()
@@ -227,6 +229,7 @@ final class Waste {
         return where + " Remove them there"
                 + Advice.of(site, false)
                         .rule()
+                        .filter(rule -> Advice.worthCutting(site, allBytes))
                         .map(rule -> ", or add the rule " + rule.name() + ", which `pghush suggest` prints.")
                         .orElse(".");
     }
