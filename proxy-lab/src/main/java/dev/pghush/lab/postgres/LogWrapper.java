@@ -44,7 +44,8 @@ public enum LogWrapper {
                 switch (this) {
                     case CLOUD_SQL_LINES, CLOUD_SQL_ARRAY, ALLOYDB, AZURE, CLOUDWATCH, CLOUDWATCH_TO_S3 -> "\n(?!\t)";
                     default -> "\n";
-                });
+                },
+                0);
         List<String> records = new ArrayList<>();
         for (String part : parts) {
             records.add(record(part, START.plusMillis(10L * records.size())));

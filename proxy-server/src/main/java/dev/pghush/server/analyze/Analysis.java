@@ -109,15 +109,14 @@ public final class Analysis {
             }
             reader.finish();
         } catch (UncheckedIOException e) {
-            throw new IOException(
-                    "cannot read the end of the log: " + e.getCause().getMessage(), e);
+            throw new IOException("cannot read the end of the log: " + e.getMessage(), e);
         }
     }
 
     /** The sources of the notices. A log shows no other traffic, so the notices stand for all that the server sent. */
     public Report report() {
         long end = counts.timed() ? counts.lastTime : 0;
-        Ranking<SiteRow> ranking = dryRun.tallies.ranking(new Moment(end, Instant.EPOCH.plusNanos(end)), counts.span());
+        Ranking<SiteRow> ranking = dryRun.ranking(new Moment(end, Instant.EPOCH.plusNanos(end)), counts.span());
         List<SiteRow> rows = ranking.rows().stream().map(this::withPlace).toList();
         return Report.ofLog(
                 new Ranking<>(rows, ranking.unlistedBytes()), counts.span(), dryRun.onWire.bytes(), costPerGb);

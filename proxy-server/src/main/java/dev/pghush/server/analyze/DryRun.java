@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Count;
+import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.tally.HeavyHitters;
+import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.core.policy.Hash;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.core.policy.SessionPolicy;
@@ -21,11 +23,13 @@ import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteTallies;
 import dev.pghush.server.config.RouteSettings;
 import dev.pghush.server.config.StartupSettings;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a log's notices to the rules and the attribution, as an observing proxy would have, on the log's clock. */
@@ -35,6 +39,8 @@ final class DryRun {
 
     /** More than the rows that the attribution keeps. */
     private static final int MAX_ROWS = 4096;
+
+    private static final int MAX_HELD_BYTES = 512;
 
     /** Sessions write their entries a little out of order. A longer step back means that another log has begun. */
     private static final long DISORDER = SECONDS.toNanos(2);
@@ -47,9 +53,16 @@ final class DryRun {
             SessionPolicy policy,
             @Nullable Mute mute) {}
 
-    private static final class InLog extends HeavyHitters.Tally {}
+    /** A row's bytes in the log. The table weighs it by its bytes on the wire. */
+    private static final class InLog extends HeavyHitters.Tally {
+        long logBytes;
 
-    final SiteTallies tallies;
+        /** Gives the attribution the row's first notice, if that has been held back. */
+        @Nullable
+        Consumer<SessionPolicy> first;
+    }
+
+    private final SiteTallies tallies;
     final MissingFields missing = new MissingFields();
 
     /** The notices' weight on the wire and in the log. That of the remote ones is part of the latter. */
@@ -81,7 +94,7 @@ final class DryRun {
         RuleSet rules = route.rules();
         Books books = new Books();
         routeName = route.name();
-        tallies = new SiteTallies(settings.skipFunctions(), settings.labelSets(), 1);
+        tallies = new SiteTallies(settings.skipFunctions(), 0, 1);
         engine = new Engines(settings.keys(), settings.skipFunctions())
                 .start(
                         new RuleSet(rules.rules(), rules.mutes(), Mode.OBSERVE, rules.summary(), rules.heartbeat()),
@@ -104,10 +117,31 @@ final class DryRun {
         }
     }
 
-    /** The bytes that a row's notices take in the log. */
+    /** The attribution's rows, whose errors cover the notices that it was not given. */
+    Ranking<SiteRow> ranking(Moment end, Duration span) {
+        Ranking<SiteRow> ranking = tallies.ranking(end, span);
+        long floor = inLogByRow.floor();
+        return new Ranking<>(
+                ranking.rows().stream()
+                        .map(row -> {
+                            InLog tally = find(row);
+                            return row.plusError(
+                                    tally == null
+                                            ? floor
+                                            : tally.errorBytes() + (tally.first == null ? 0 : tally.bytes()));
+                        })
+                        .toList(),
+                ranking.unlistedBytes() + 2 * floor);
+    }
+
+    /** The bytes that a row's notices take in the log. A row too small to be remembered gets the log's average. */
     long logBytes(SiteRow row) {
-        InLog tally = inLogByRow.find(key(row.site().hash(), row.user(), row.database(), row.application()));
-        return tally == null ? 0 : tally.bytes();
+        InLog tally = find(row);
+        return tally == null ? Math.round((double) row.bytes() * inLog.bytes() / onWire.bytes()) : tally.logBytes;
+    }
+
+    private @Nullable InLog find(SiteRow row) {
+        return inLogByRow.find(key(row.site().hash(), row.user(), row.database(), row.application()));
     }
 
     private void notice(Entry entry, Severity severity) {
@@ -120,7 +154,21 @@ final class DryRun {
         Verdict verdict = muted ? Verdict.PASS : session.policy.judge(notice, clock);
         String rule = mute != null && muted ? mute.name() : verdict.suppressibleBy();
         int cut = rule != null ? cut(rule, 1, notice.wireBytes()) : trimmed(notice, verdict.trims());
-        session.policy.settled(notice, verdict, 0, cut, time);
+        InLog row = inLogOf(sites.blamed(notice, session.view), session.view.identity());
+        // A new row is the attribution's costliest step. Once small rows are being forgotten, one waits for a second
+        // notice.
+        if (row.bytes() == 0 && notice.wireBytes() <= row.errorBytes() && entry.bytes <= MAX_HELD_BYTES) {
+            long when = time;
+            row.first = policy -> policy.settled(notice, verdict, 0, cut, when);
+        } else {
+            if (row.first != null) {
+                row.first.accept(session.policy);
+                row.first = null;
+            }
+            session.policy.settled(notice, verdict, 0, cut, time);
+        }
+        row.logBytes += entry.bytes;
+        inLogByRow.add(row, notice.wireBytes());
         onWire.add(1, notice.wireBytes());
         inLog.add(1, entry.bytes);
         if (entry.remote) {
@@ -128,7 +176,6 @@ final class DryRun {
         } else {
             missing.see(entry, severity);
         }
-        inLogByRow.add(inLogOf(sites.blamed(notice, session.view), session.view.identity()), entry.bytes);
         session.view.end();
     }
 

@@ -1,12 +1,11 @@
 package dev.pghush.server.analyze;
 
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
-import dev.pghush.server.analyze.JsonRecords.Key;
-import dev.pghush.server.analyze.JsonRecords.Members;
+import dev.pghush.server.analyze.JsonRecords.Member;
+import dev.pghush.server.analyze.JsonRecords.Values;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -46,22 +45,26 @@ final class JsonLog {
             counts.oversized(line.bytes);
             return true;
         }
-        List<Members> found = new ArrayList<>(1);
+        // Several records in one line share its bytes.
+        long[] taken = {0};
         try {
-            records.read(line.text, (record, end) -> found.add(record));
+            records.read(line.text, (record, end) -> {
+                long upToEnd = Math.min(line.bytes, line.bytes * end / line.text.length());
+                take(record, line.with(line.text, upToEnd - taken[0]));
+                taken[0] = upToEnd;
+            });
         } catch (StreamConstraintsException e) {
             throw new UncheckedIOException(e);
         } catch (IOException malformed) {
             return false;
         }
-        found.forEach(record -> take(record, line.with(line.text, line.bytes / found.size())));
         return true;
     }
 
-    private void take(Members record, Line outer) {
-        Level level = Label.level(record.get(Key.SEVERITY));
+    private void take(Values record, Line outer) {
+        Level level = Label.level(record.get(Member.SEVERITY));
         if (level != null) {
-            if (record.get(Key.POD_TEXT).equals("record")) {
+            if (record.get(Member.POD_TEXT).equals("record")) {
                 outer.unwrap(Wrapper.CLOUD_NATIVE_PG, Timestamps.NONE, "", "");
             }
             counts.understood(outer);
@@ -76,61 +79,61 @@ final class JsonLog {
         }
     }
 
-    private @Nullable Line unwrapped(Members record, Line outer) {
-        if (record.has(Key.DOCKER_TEXT)) {
-            String text = record.get(Key.DOCKER_TEXT);
+    private @Nullable Line unwrapped(Values record, Line outer) {
+        if (record.has(Member.DOCKER_TEXT)) {
+            String text = record.get(Member.DOCKER_TEXT);
             boolean ended = text.endsWith("\n");
             Line line = line(Wrapper.DOCKER, ended ? text.substring(0, text.length() - 1) : text, record, outer);
             // Docker cuts a line at 16 KiB. A collector that copies its format may drop the ends of all lines.
             line.partial = !ended && text.length() >= 4096;
             return line;
-        } else if (record.has(Key.JOURNAL_TEXT)) {
-            Line line = line(Wrapper.JOURNAL, record.get(Key.JOURNAL_TEXT), record, outer);
-            line.partial = record.get(Key.JOURNAL_PARTIAL).equals("true");
+        } else if (record.has(Member.JOURNAL_TEXT)) {
+            Line line = line(Wrapper.JOURNAL, record.get(Member.JOURNAL_TEXT), record, outer);
+            line.partial = record.get(Member.JOURNAL_PARTIAL).equals("true");
             return line;
-        } else if (record.has(Key.JOURNAL_CURSOR)) {
+        } else if (record.has(Member.JOURNAL_CURSOR)) {
             counts.losses.add("journalctl has left out messages of more than 4 kB; run it again with --all");
-        } else if (record.has(Key.GOOGLE_TEXT)) {
-            String text = record.get(Key.GOOGLE_TEXT);
-            boolean alloy = record.get(Key.PROGRAM).contains("alloydb");
+        } else if (record.has(Member.GOOGLE_TEXT)) {
+            String text = record.get(Member.GOOGLE_TEXT);
+            boolean alloy = record.get(Member.PROGRAM).contains("alloydb");
             return line(
                     Wrapper.GOOGLE,
                     withTabs(alloy ? ALLOYDB_PLACE.matcher(text).replaceFirst(":  ") : text),
                     record,
                     outer);
-        } else if (record.has(Key.GOOGLE_JSON)) {
-            return line(Wrapper.GOOGLE, record.get(Key.GOOGLE_JSON), record, outer);
-        } else if (record.has(Key.AZURE_LEVEL)) {
+        } else if (record.has(Member.GOOGLE_JSON)) {
+            return line(Wrapper.GOOGLE, record.get(Member.GOOGLE_JSON), record, outer);
+        } else if (record.has(Member.AZURE_LEVEL)) {
             return line(Wrapper.AZURE, withTabs(azureText(record)), record, outer);
-        } else if (record.has(Key.POD_TEXT) && (record.has(Key.POD) || record.has(Key.PROGRAM))) {
-            Line line = outer.with(record.get(Key.POD_TEXT), outer.bytes);
-            line.unwrap(Wrapper.CLOUD_NATIVE_PG, Timestamps.NONE, "logger " + record.get(Key.PROGRAM), "");
+        } else if (record.has(Member.POD_TEXT) && (record.has(Member.POD) || record.has(Member.PROGRAM))) {
+            Line line = outer.with(record.get(Member.POD_TEXT), outer.bytes);
+            line.unwrap(Wrapper.CLOUD_NATIVE_PG, Timestamps.NONE, "logger " + record.get(Member.PROGRAM), "");
             return line;
-        } else if (record.has(Key.MESSAGE) && record.has(Key.TIME)) {
-            return line(Wrapper.CLOUDWATCH, record.get(Key.MESSAGE), record, outer);
+        } else if (record.has(Member.MESSAGE) && record.has(Member.TIME)) {
+            return line(Wrapper.CLOUDWATCH, record.get(Member.MESSAGE), record, outer);
         }
         return null;
     }
 
-    private Line line(Wrapper wrapper, String text, Members record, Line outer) {
+    private Line line(Wrapper wrapper, String text, Values record, Line outer) {
         Line line = outer.with(text, outer.bytes);
         line.unwrap(
                 wrapper,
-                times.nanos(record.get(Key.TIME)),
-                record.get(Key.PROGRAM),
-                record.get(Key.WRITER) + record.get(Key.PROCESS));
-        line.sqlState = record.get(Key.SQLSTATE);
+                times.nanos(record.get(Member.TIME)),
+                record.get(Member.PROGRAM),
+                record.get(Member.WRITER) + record.get(Member.PROCESS));
+        line.sqlState = record.get(Member.SQLSTATE);
         return line;
     }
 
     /** Azure has an entry's first line in the message, or only its text, and the other parts in members of their own. */
-    private static String azureText(Members record) {
-        String message = record.get(Key.MESSAGE);
-        Label.Found found = record.has(Key.AZURE_PREFIX) ? null : Label.first(message);
-        String prefix = found == null ? record.get(Key.AZURE_PREFIX) : message.substring(0, found.start());
-        StringBuilder text = new StringBuilder(found == null ? prefix + record.get(Key.AZURE_LEVEL) + ":  " : "");
+    private static String azureText(Values record) {
+        String message = record.get(Member.MESSAGE);
+        Label.Found found = record.has(Member.AZURE_PREFIX) ? null : Label.first(message);
+        String prefix = found == null ? record.get(Member.AZURE_PREFIX) : message.substring(0, found.start());
+        StringBuilder text = new StringBuilder(found == null ? prefix + record.get(Member.AZURE_LEVEL) + ":  " : "");
         text.append(message);
-        for (Key part : List.of(Key.DETAIL, Key.HINT, Key.CONTEXT, Key.STATEMENT)) {
+        for (Member part : List.of(Member.DETAIL, Member.HINT, Member.CONTEXT, Member.STATEMENT)) {
             if (!record.get(part).isEmpty()) {
                 text.append('\n').append(prefix).append(part).append(":  ").append(record.get(part));
             }
@@ -153,40 +156,42 @@ final class JsonLog {
         return String.join("\n", parts);
     }
 
-    private Entry entry(Members record, Level level, Line line) {
-        long time = timestamps.nanos(record.get(Key.TIME), 0);
+    private Entry entry(Values record, Level level, Line line) {
+        long time = timestamps.nanos(record.get(Member.TIME), 0);
         EntryHeader head = new EntryHeader(
                 time == Timestamps.NONE ? line.time : time,
-                record.get(Key.USER),
-                record.get(Key.DATABASE),
-                record.get(Key.APPLICATION),
-                record.has(Key.HOST) ? record.get(Key.HOST) : CsvLog.withoutPort(record.get(Key.HOST_AND_PORT)),
-                record.get(Key.SESSION),
-                record.get(Key.TRANSACTION));
-        Entry entry = new Entry(head, level, record.get(Key.SEVERITY));
+                record.get(Member.USER),
+                record.get(Member.DATABASE),
+                record.get(Member.APPLICATION),
+                record.has(Member.HOST)
+                        ? record.get(Member.HOST)
+                        : CsvLog.withoutPort(record.get(Member.HOST_AND_PORT)),
+                record.get(Member.SESSION),
+                record.get(Member.TRANSACTION));
+        Entry entry = new Entry(head, level, record.get(Member.SEVERITY));
         entry.bytes = line.bytes;
-        entry.set(Part.SQLSTATE, record.has(Key.SQLSTATE) ? record.get(Key.SQLSTATE) : "00000");
+        entry.set(Part.SQLSTATE, record.has(Member.SQLSTATE) ? record.get(Member.SQLSTATE) : "00000");
         // CloudNativePG takes pgaudit's message apart.
         entry.set(
                 Part.MESSAGE,
-                record.has(Key.AUDIT_TYPE)
+                record.has(Member.AUDIT_TYPE)
                         ? "AUDIT: %s,,,%s,%s,"
                                 .formatted(
-                                        record.get(Key.AUDIT_TYPE),
-                                        record.get(Key.AUDIT_CLASS),
-                                        record.get(Key.AUDIT_COMMAND))
-                        : record.get(Key.MESSAGE));
-        entry.set(Part.DETAIL, record.get(Key.DETAIL));
-        entry.set(Part.HINT, record.get(Key.HINT));
-        entry.set(Part.QUERY, record.get(Key.QUERY));
-        entry.set(Part.CONTEXT, record.get(Key.CONTEXT));
-        entry.set(Part.STATEMENT, record.get(Key.STATEMENT));
+                                        record.get(Member.AUDIT_TYPE),
+                                        record.get(Member.AUDIT_CLASS),
+                                        record.get(Member.AUDIT_COMMAND))
+                        : record.get(Member.MESSAGE));
+        entry.set(Part.DETAIL, record.get(Member.DETAIL));
+        entry.set(Part.HINT, record.get(Member.HINT));
+        entry.set(Part.QUERY, record.get(Member.QUERY));
+        entry.set(Part.CONTEXT, record.get(Member.CONTEXT));
+        entry.set(Part.STATEMENT, record.get(Member.STATEMENT));
         entry.set(
                 Part.LOCATION,
-                record.has(Key.FILE)
-                        ? record.get(Key.ROUTINE) + ", " + record.get(Key.FILE) + ":" + record.get(Key.LINE)
-                        : record.get(Key.LOCATION));
-        entry.writtenBy(record.get(Key.BACKEND_TYPE));
+                record.has(Member.FILE)
+                        ? record.get(Member.ROUTINE) + ", " + record.get(Member.FILE) + ":" + record.get(Member.LINE)
+                        : record.get(Member.LOCATION));
+        entry.writtenBy(record.get(Member.BACKEND_TYPE));
         return entry;
     }
 }

@@ -25,7 +25,7 @@ final class JsonRecords {
     static final int MAX_VALUE = 2 * Entry.MAX_BYTES;
 
     /** The members that are read, under the names that the formats have for them. All others are skipped. */
-    enum Key {
+    enum Member {
         // jsonlog, and csvlog's columns as CloudNativePG names them.
         SEVERITY("error_severity"),
         TIME("timestamp", "log_time", "time", "__REALTIME_TIMESTAMP", "@timestamp"),
@@ -80,7 +80,7 @@ final class JsonRecords {
 
         private final String names;
 
-        Key(String... names) {
+        Member(String... names) {
             this.names = String.join("|", names);
         }
     }
@@ -88,29 +88,30 @@ final class JsonRecords {
     /** The start of an array, of an object on many lines, or of one that may hold any number of records. */
     private static final Pattern DOCUMENT = Pattern.compile(
             "\\s*+(?:\\[\\s*+(?:\\{|]\\s*+$|\\[\\s*+[\\[{])|\\{[ \\t]*+[\\r\\n]|\\{\\s*+\"(?:messageType|"
-                    + Key.RECORDS.names + ")\")");
+                    + Member.RECORDS.names + ")\")");
 
-    private static final Map<String, Key> KEYS = new HashMap<>();
+    private static final Map<String, Member> MEMBERS = new HashMap<>();
 
     static {
-        for (Key key : Key.values()) {
-            KEYS.putAll(Arrays.stream(key.names.split("\\|", -1)).collect(Collectors.toMap(name -> name, name -> key)));
+        for (Member key : Member.values()) {
+            MEMBERS.putAll(
+                    Arrays.stream(key.names.split("\\|", -1)).collect(Collectors.toMap(name -> name, name -> key)));
         }
     }
 
     /** The members of a record. */
-    static final class Members {
-        private static final int COUNT = Key.values().length;
+    static final class Values {
+        private static final int COUNT = Member.values().length;
 
         private final @Nullable String[] values = new String[COUNT];
         private boolean hasRecords;
 
-        boolean has(Key key) {
+        boolean has(Member key) {
             return values[key.ordinal()] != null;
         }
 
         /** A member's text, or an empty one. */
-        String get(Key key) {
+        String get(Member key) {
             String value = values[key.ordinal()];
             return value == null ? "" : value;
         }
@@ -130,7 +131,7 @@ final class JsonRecords {
     }
 
     /** Gives each record of a file to the reader, with the place where it ends, and returns the file's size. */
-    long read(InputStream in, ObjLongConsumer<Members> reader) throws IOException {
+    long read(InputStream in, ObjLongConsumer<Values> reader) throws IOException {
         try (JsonParser parser = json.createParser(in)) {
             while (parser.nextToken() != null) {
                 records(parser, reader);
@@ -140,21 +141,22 @@ final class JsonRecords {
     }
 
     /** The same for a line. */
-    void read(String line, ObjLongConsumer<Members> reader) throws IOException {
+    void read(String line, ObjLongConsumer<Values> reader) throws IOException {
         try (JsonParser parser = json.createParser(line.getBytes(UTF_8))) {
-            parser.nextToken();
-            records(parser, reader);
+            while (parser.nextToken() != null) {
+                records(parser, reader);
+            }
         }
     }
 
-    private void records(JsonParser parser, ObjLongConsumer<Members> reader) throws IOException {
+    private void records(JsonParser parser, ObjLongConsumer<Values> reader) throws IOException {
         if (parser.isExpectedStartArrayToken()) {
             while (parser.nextToken() != JsonToken.END_ARRAY) {
                 records(parser, reader);
             }
             return;
         }
-        Members record = new Members();
+        Values record = new Values();
         if (parser.isExpectedStartObjectToken()) {
             members(parser, record, reader);
         }
@@ -163,22 +165,22 @@ final class JsonRecords {
         }
     }
 
-    private void members(JsonParser parser, Members record, ObjLongConsumer<Members> reader) throws IOException {
+    private void members(JsonParser parser, Values record, ObjLongConsumer<Values> reader) throws IOException {
         for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
             JsonToken value = parser.nextToken();
-            Key key = KEYS.get(name);
+            Member key = MEMBERS.get(name);
             if (key == null) {
                 parser.skipChildren();
             } else if (value == JsonToken.VALUE_STRING || value == JsonToken.VALUE_NUMBER_INT) {
                 record.values[key.ordinal()] = parser.getText();
-            } else if (key == Key.INNER && value == JsonToken.START_OBJECT) {
+            } else if (key == Member.INNER && value == JsonToken.START_OBJECT) {
                 members(parser, record, reader);
-            } else if (key == Key.RECORDS && value == JsonToken.START_ARRAY) {
+            } else if (key == Member.RECORDS && value == JsonToken.START_ARRAY) {
                 record.hasRecords = true;
                 records(parser, reader);
-            } else if (key == Key.JOURNAL_TEXT && value == JsonToken.START_ARRAY) {
+            } else if (key == Member.JOURNAL_TEXT && value == JsonToken.START_ARRAY) {
                 record.values[key.ordinal()] = ofBytes(parser);
-            } else if (key == Key.GOOGLE_JSON && value == JsonToken.START_OBJECT) {
+            } else if (key == Member.GOOGLE_JSON && value == JsonToken.START_OBJECT) {
                 record.values[key.ordinal()] = copy(parser);
             } else {
                 parser.skipChildren();

@@ -70,7 +70,9 @@ public final class RepeatedLines {
     void take(Entry entry) {
         String context = entry.get(Part.CONTEXT);
         String place = context.substring(0, Math.min(MAX_MESSAGE, indexOrEnd(context, "\n")));
-        boolean raised = place.contains("PL/pgSQL") && place.contains("RAISE") && !place.contains("\"");
+        // Behind a quote, these words are within some statement.
+        int language = place.indexOf("PL/pgSQL");
+        boolean raised = language >= 0 && firstQuote(place, language) == language && place.contains("RAISE");
         LineKind kind = LineKind.of(entry, raised && !entry.get(Part.MESSAGE).startsWith("AUDIT: "));
         // A function can put any value anywhere into its message, so its line stands for it.
         String wording = raised && kind != LineKind.AUDIT ? place : wording(kind, entry.get(Part.MESSAGE));
@@ -129,10 +131,7 @@ public final class RepeatedLines {
     private static String withoutValues(String start, String message) {
         String text = POSITION.matcher(start).replaceFirst("");
         int colon = Math.min(indexOrEnd(text, ": "), indexOrEnd(text, "："));
-        int first = 0;
-        while (first < colon && QUOTES.indexOf(text.charAt(first)) < 0) {
-            first++;
-        }
+        int first = firstQuote(text, colon);
         if (first == colon) {
             return Template.of(text.substring(0, colon)) + (colon < text.length() ? ": ..." : "");
         }
@@ -142,6 +141,14 @@ public final class RepeatedLines {
         }
         boolean whole = last > first && colon == text.length() && start.length() == message.length();
         return Template.of(text.substring(0, first)) + "\"...\"" + (whole ? Template.of(text.substring(last + 1)) : "");
+    }
+
+    private static int firstQuote(String text, int end) {
+        int at = 0;
+        while (at < end && QUOTES.indexOf(text.charAt(at)) < 0) {
+            at++;
+        }
+        return at;
     }
 
     private static int indexOrEnd(String text, String mark) {

@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -88,6 +89,19 @@ class AnalyzeCommandTest {
                 // 194 bytes a minute.
                 .containsPattern("disconnection +2 +194 B +[\\d.]+% +0.0 +8.38")
                 .doesNotContain("secret");
+    }
+
+    @Test
+    void aFloodThatBeginsAmongEverNewSitesIsCountedFromItsFirstNotice() throws IOException {
+        String entry = PREFIX + "NOTICE:  a\n" + PREFIX + "CONTEXT:  PL/pgSQL function f%d() line 3 at RAISE\n";
+        String log = IntStream.range(1, 12_000)
+                .mapToObj(site -> entry.formatted(site > 9000 && site % 10 == 0 ? 0 : site))
+                .collect(joining());
+
+        assertThat(analyze(log))
+                .contains("11999 notices", "Small rows were forgotten")
+                .containsPattern("f0:3 +299 .* 42.5 kB")
+                .doesNotContain(" 0 B");
     }
 
     @Test
