@@ -121,6 +121,7 @@ final class Upstream {
      * If there is a doubt, asks the server whether it takes sessions, as pg_isready does: it sends a start-up packet, and
      * leaves at the first answer. A port that is open says too little, as a server keeps it while it stops or recovers.
      */
+    @SuppressWarnings("FutureReturnValueIgnored") // The end of the pause cannot fail.
     void check(IoLoop loop) {
         StartupMessage startup = doubt;
         if (startup == null || !checking.compareAndSet(false, true)) {
