@@ -132,7 +132,7 @@ final class Details {
         Map<Field, String> texts = new EnumMap<>(Field.class);
         Map<String, String> whole = notice.otherFields();
         Map<String, String> fields = Excerpt.of(whole, Math.min(maxText, MAX_OTHER_FIELD));
-        long bytes = NOTICE_BYTES + Excerpt.heapBytes(fields);
+        long bytes = (long) NOTICE_BYTES + Excerpt.heapBytes(fields);
         boolean shortened = !fields.equals(whole);
         for (Field field : Field.values()) {
             CharSequence text = notice.text(field);
