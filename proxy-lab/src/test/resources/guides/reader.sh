@@ -12,7 +12,8 @@ SQL
   echo 'psql -Xq -o /dev/null -f report.sql "$DATABASE_URL" 2>/dev/null' >bin/npm
   echo 'psql -Xq -o /dev/null -f report.sql 2>/dev/null' >bin/make
   echo 'url=${1#-url=jdbc:}; psql -Xqc "select 1" "${url%%\?*}"' >bin/flyway
-  echo 'shift; "$@"' >bin/ssh
+  echo 'cat postgresql.log' >bin/kubectl
+  echo 'sed "s/.*/{\"timestamp\":\"2026-01-05T03:00:00Z\",\"textPayload\":\"&\"}/" postgresql.log' >bin/gcloud
 }
 sed -i '1i #!/bin/sh' bin/*
 chmod +x bin/*

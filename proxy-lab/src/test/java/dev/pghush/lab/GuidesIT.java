@@ -71,7 +71,7 @@ class GuidesIT extends Rig {
 
     private String follow(String page) throws Exception {
         String listen = String.valueOf(Machine.freePort());
-        Path log = scratch.write("server.log", """
+        Path log = scratch.write("postgresql.log", """
                 2026-01-05 03:00:00.123 UTC [71] etl@shop NOTICE:  loading order 1
                 2026-01-05 03:00:00.123 UTC [71] etl@shop CONTEXT:  PL/pgSQL function load_row(integer) line 4 at RAISE
                 """.repeat(500));
@@ -84,7 +84,7 @@ class GuidesIT extends Rig {
                 .replace("ROLE shop", "ROLE scram")
                 .replace("localhost:5432", server)
                 .replaceAll("(?<=-p |--listen )2?6432", listen)
-                .replaceAll("/var/log/postgresql/\\S+", log.toString());
+                .replaceAll("/var/log/postgresql\\S*", log.toString());
         environment.putAll(Map.of(
                 "LAUNCHER",
                 ProxyProcess.launcher(Machine.checkout()).toString(),

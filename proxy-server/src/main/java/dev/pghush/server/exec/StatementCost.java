@@ -110,7 +110,7 @@ record StatementCost(String id, String sql, long calls, long rows, long bytesEac
             return bytes() <= NEW_BYTES ? Optional.empty() : reason("New statement", "", Map.of());
         }
         String had = before.id.equals(id) ? "The baseline has " : "It replaces " + before.sql + ", which has ";
-        boolean sameRows = rows > 0 && before.rows > 0 && bytes() / rows <= 1.5 * before.bytes() / before.rows;
+        boolean sameRows = rows > 0 && before.rows > 0 && (double) bytes() / rows <= 1.5 * before.bytes() / before.rows;
         // A larger fetch size gives the same rows in fewer calls.
         if (bytesEach > 2 * before.bytesEach && !(sameRows && rows <= before.rows)) {
             had += Figures.bytes(before.bytesEach) + " a call. ";
