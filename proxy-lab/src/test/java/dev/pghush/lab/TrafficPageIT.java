@@ -31,8 +31,11 @@ class TrafficPageIT extends PageRig {
                 .columns()
                 .get(0)
                 .bytes();
-        assertThat(number("document.querySelector('#picture .kind-rows rect').getBoundingClientRect().height"))
-                .isCloseTo(300.0 * embedding / all, within(2.0));
+        // The findings can all be there before the page has heard of the last sessions.
+        waiting()
+                .untilAsserted(() -> assertThat(number(
+                                "document.querySelector('#picture .kind-rows rect').getBoundingClientRect().height"))
+                        .isCloseTo(300.0 * embedding / all, within(2.0)));
 
         find("#search").sendKeys("LOCKED");
         awaitTexts("#shown", "1 of 1");
