@@ -5,8 +5,8 @@ import dev.pghush.rules.internal.text.Printable;
 import dev.pghush.server.config.ConnectionString;
 import dev.pghush.server.config.LiveSettings;
 import dev.pghush.server.config.RouteSettings;
+import dev.pghush.server.doctor.Diagnosis;
 import dev.pghush.server.doctor.Doctor;
-import dev.pghush.server.doctor.Finding;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -72,13 +72,13 @@ final class DoctorCommand extends Subcommand {
         } catch (IllegalArgumentException e) {
             throw wrongUsage("--url: " + e.getMessage());
         }
-        List<Finding> findings = doctor.examine();
-        for (Finding finding : findings) {
-            out().printf("%-8s%s%n", finding.level(), Printable.of(finding.text()));
-            if (!finding.cure().isEmpty()) {
-                out().println("        cure: " + finding.cure());
+        List<Diagnosis> diagnoses = doctor.examine();
+        for (Diagnosis diagnosis : diagnoses) {
+            out().printf("%-8s%s%n", diagnosis.level(), Printable.of(diagnosis.text()));
+            if (!diagnosis.cure().isEmpty()) {
+                out().println("        cure: " + diagnosis.cure());
             }
         }
-        return findings.stream().anyMatch(finding -> finding.level() == Finding.Level.FAIL) ? 1 : 0;
+        return diagnoses.stream().anyMatch(diagnosis -> diagnosis.level() == Diagnosis.Level.FAIL) ? 1 : 0;
     }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** What can be learnt from the catalogs of the database that a connection is to. */
 final class DatabaseChecks {
     private interface Check {
-        List<Finding> run() throws SQLException;
+        List<Diagnosis> run() throws SQLException;
     }
 
     private final Connection connection;
@@ -25,7 +25,7 @@ final class DatabaseChecks {
     }
 
     /** {@code proxyAddress} is the proxy's as the server sees it, or null if that is a Unix socket. */
-    List<Finding> all(@Nullable String proxyAddress) {
+    List<Diagnosis> all(@Nullable String proxyAddress) {
         return Stream.of(
                         attempt("pg_hba.conf", () -> logins(proxyAddress)),
                         attempt("the message levels", this::levels),
@@ -36,22 +36,22 @@ final class DatabaseChecks {
                 .toList();
     }
 
-    static Finding processTitle(String version, boolean enabled) {
+    static Diagnosis processTitle(String version, boolean enabled) {
         return enabled && version.matches("(?i).*(visual c\\+\\+|msvc|mingw|windows).*")
-                ? Finding.warn(
+                ? Diagnosis.warn(
                         "update_process_title is on, on Windows, where it has been measured to cut throughput to a third",
                         "ALTER SYSTEM SET update_process_title = off; SELECT pg_reload_conf();")
-                : Finding.ok("update_process_title is off, or cheap on this system");
+                : Diagnosis.ok("update_process_title is off, or cheap on this system");
     }
 
-    private List<Finding> processTitle() throws SQLException {
+    private List<Diagnosis> processTitle() throws SQLException {
         List<String> row = rows("select version(), current_setting('update_process_title')")
                 .get(0);
         return List.of(processTitle(row.get(0), row.get(1).equals("on")));
     }
 
     /** The lines of pg_hba.conf that go by who connects to the server, which is now the proxy. */
-    private List<Finding> logins(@Nullable String proxyAddress) throws SQLException {
+    private List<Diagnosis> logins(@Nullable String proxyAddress) throws SQLException {
         String sql = """
                 select line_number, array_to_string(user_name, ','), array_to_string(database, ','), auth_method
                 from pg_hba_file_rules, cast(? as inet) as proxy
@@ -70,26 +70,26 @@ final class DatabaseChecks {
                                 "%s for user %s in database %s".formatted(from, row.get(1), row.get(2)))));
     }
 
-    private static Finding login(String line, String method, String whom) {
+    private static Diagnosis login(String line, String method, String whom) {
         return switch (method) {
             case "trust" ->
-                Finding.warn(
+                Diagnosis.warn(
                         line + " trusts " + whom,
                         "change trust to scram-sha-256; until then only auth.passwordless-clients keeps strangers out");
             case "peer", "ident" ->
-                Finding.warn(
+                Diagnosis.warn(
                         "%s uses %s for %s, so it checks the proxy's system user and not the client's"
                                 .formatted(line, method, whom),
                         "put a scram-sha-256 line for the proxy's clients above it");
             default ->
-                Finding.warn(
+                Diagnosis.warn(
                         "%s asks %s for a certificate, so it checks the proxy's cert and not the client's"
                                 .formatted(line, whom),
                         "ask for a password too, with scram-sha-256, and let listen.tls.client-ca check the clients' certificates");
         };
     }
 
-    private List<Finding> levels() throws SQLException {
+    private List<Diagnosis> levels() throws SQLException {
         String sql = """
                 select name, reset_val, 'this connection' from pg_settings where name in ('client_min_messages', 'log_min_messages')
                 union all
@@ -103,37 +103,37 @@ final class DatabaseChecks {
                 .toList();
     }
 
-    private static Finding level(String name, String value, String scope) {
+    private static Diagnosis level(String name, String value, String scope) {
         String text = name + " is " + value + " for " + scope;
         if (name.equals("log_min_messages")) {
             return value.matches("debug.*|info|notice")
-                    ? Finding.warn(
+                    ? Diagnosis.warn(
                             text + ", so each notice is also written to the server's log, where no proxy can stop it",
                             "set log_min_messages = warning")
-                    : Finding.ok(text);
+                    : Diagnosis.ok(text);
         } else if (value.matches("debug.*|log")) {
-            return Finding.warn(
+            return Diagnosis.warn(
                     text + ", which sends clients the server's own chatter", "set client_min_messages = notice");
         }
         return value.equals("error")
-                ? Finding.warn(
+                ? Diagnosis.warn(
                         text + ", which hides the server's warnings",
                         "set client_min_messages = warning, and let a rule take the noisy ones")
-                : Finding.ok(text);
+                : Diagnosis.ok(text);
     }
 
-    private List<Finding> links() throws SQLException {
+    private List<Diagnosis> links() throws SQLException {
         return orOk(
                 "neither dblink nor postgres_fdw is installed in this database",
                 rows("select extname from pg_extension where extname in ('dblink', 'postgres_fdw') order by 1").stream()
                         .map(
-                                row -> Finding.note(
+                                row -> Diagnosis.note(
                                         row.get(0)
                                                 + " is in use, and the notices of its remote servers end up in this server's log",
                                         "point its connections at a pghush beside each remote server; see config/dblink.conf")));
     }
 
-    private List<Finding> sources() throws SQLException {
+    private List<Diagnosis> sources() throws SQLException {
         String routines = """
                 select p.oid::regprocedure, nspname, proname, coalesce(extname, ''), lanname,
                   -- A body in BEGIN ATOMIC is kept parsed, and not as text.
@@ -154,22 +154,22 @@ final class DatabaseChecks {
                         .map(row -> new NoticeSources.Routine(
                                 row.get(0), row.get(1), row.get(2), row.get(3), Body.of(row.get(4), row.get(5))))
                         .toList())
-                .findings(rows(triggers).stream()
+                .diagnoses(rows(triggers).stream()
                         .map(row -> new NoticeSources.Trigger(row.get(0), row.get(1), row.get(2)))
                         .toList());
     }
 
-    private static List<Finding> orOk(String otherwise, Stream<Finding> findings) {
-        List<Finding> found = findings.toList();
-        return found.isEmpty() ? List.of(Finding.ok(otherwise)) : found;
+    private static List<Diagnosis> orOk(String otherwise, Stream<Diagnosis> diagnoses) {
+        List<Diagnosis> found = diagnoses.toList();
+        return found.isEmpty() ? List.of(Diagnosis.ok(otherwise)) : found;
     }
 
-    private static List<Finding> attempt(String subject, Check check) {
+    private static List<Diagnosis> attempt(String subject, Check check) {
         try {
             return check.run();
         } catch (SQLException e) {
-            return List.of(new Finding(
-                    Finding.Level.SKIPPED,
+            return List.of(new Diagnosis(
+                    Diagnosis.Level.SKIPPED,
                     "skipped " + subject + ": " + Doctor.firstLine(e),
                     "42501".equals(e.getSQLState()) ? "run it as a superuser to check this" : ""));
         }

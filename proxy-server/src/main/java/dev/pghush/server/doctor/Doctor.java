@@ -48,7 +48,7 @@ public final class Doctor {
     private final RouteSettings.Upstream server;
     private final Destination destination;
     private final boolean triesProxy;
-    private final List<Finding> findings = new ArrayList<>();
+    private final List<Diagnosis> diagnoses = new ArrayList<>();
     private Optional<X509Certificate> serversCertificate = Optional.empty();
 
     /**
@@ -108,17 +108,17 @@ public final class Doctor {
     }
 
     /** Runs every check that can be run. */
-    public List<Finding> examine() {
+    public List<Diagnosis> examine() {
         try (Connection direct = connectDirectly()) {
-            findings.add(Finding.ok("the server at " + server.address() + " answers; a round trip takes "
+            diagnoses.add(Diagnosis.ok("the server at " + server.address() + " answers; a round trip takes "
                     + roundTrip(direct) + "; the checks are of the database " + Printable.quoted(database)));
-            CertificateChecks.encryption(server, serversCertificate.isPresent()).ifPresent(findings::add);
+            CertificateChecks.encryption(server, serversCertificate.isPresent()).ifPresent(diagnoses::add);
             Optional<String> throughProxy = examineProxy();
             String proxyAddress = route.upstream().address() instanceof Address.Unix
                     ? null
                     : throughProxy.isPresent() ? throughProxy.get() : seenAs(direct);
-            findings.addAll(CertificateChecks.all(settings, route, serversCertificate));
-            findings.addAll(new DatabaseChecks(direct).all(proxyAddress));
+            diagnoses.addAll(CertificateChecks.all(settings, route, serversCertificate));
+            diagnoses.addAll(new DatabaseChecks(direct).all(proxyAddress));
         } catch (SSLException e) {
             fail(
                     "it does not satisfy the TLS mode " + Words.of(server.mode()) + ": " + e.getMessage()
@@ -129,7 +129,7 @@ public final class Doctor {
         } catch (SQLException e) {
             fail(firstLine(e), "give a login with --url, or with PGUSER and PGPASSWORD");
         }
-        return findings;
+        return diagnoses;
     }
 
     static String firstLine(SQLException e) {
@@ -141,25 +141,25 @@ public final class Doctor {
     /** Returns the proxy's address as the server sees it, if the proxy works. */
     private Optional<String> examineProxy() {
         if (!triesProxy) {
-            findings.add(
-                    Finding.note("no proxy was tried", "to try one that leads to this server, name it with --listen"));
+            diagnoses.add(Diagnosis.note(
+                    "no proxy was tried", "to try one that leads to this server, name it with --listen"));
             return Optional.empty();
         }
         if (!(route.listen().address() instanceof Address.Tcp listener)) {
-            findings.add(new Finding(
-                    Finding.Level.SKIPPED,
+            diagnoses.add(new Diagnosis(
+                    Diagnosis.Level.SKIPPED,
                     "skipped the proxy: it listens on a Unix socket, which pgjdbc cannot use",
                     ""));
             return Optional.empty();
         }
         Address.Tcp proxy = Addresses.reachable(listener);
         try (Connection proxied = connectThrough(proxy)) {
-            findings.add(Finding.ok(
+            diagnoses.add(Diagnosis.ok(
                     "the proxy at " + proxy + " answers; a round trip through it takes " + roundTrip(proxied)));
             return Optional.ofNullable(seenAs(proxied));
         } catch (SQLException e) {
-            findings.add(
-                    Finding.warn(
+            diagnoses.add(
+                    Diagnosis.warn(
                             "cannot use the proxy at " + proxy + ": " + firstLine(e),
                             "start it with `pghush run`, or name it with --config or --listen; the checks below assume that it runs on this host"));
             return Optional.empty();
@@ -167,9 +167,9 @@ public final class Doctor {
     }
 
     private void fail(String why, String cure) {
-        findings.add(
-                new Finding(Finding.Level.FAIL, "cannot use the server at " + server.address() + ": " + why, cure));
-        findings.add(new Finding(Finding.Level.SKIPPED, "skipped all other checks, which need the server", ""));
+        diagnoses.add(
+                new Diagnosis(Diagnosis.Level.FAIL, "cannot use the server at " + server.address() + ": " + why, cure));
+        diagnoses.add(new Diagnosis(Diagnosis.Level.SKIPPED, "skipped all other checks, which need the server", ""));
     }
 
     /** As the proxy does, it takes a rejection as a reason to try the other encryption, if the mode allows both. */

@@ -45,8 +45,8 @@ final class NoticeSources {
         } while (raising.size() > known);
     }
 
-    List<Finding> findings(List<Trigger> triggers) {
-        List<Finding> own = Stream.concat(
+    List<Diagnosis> diagnoses(List<Trigger> triggers) {
+        List<Diagnosis> own = Stream.concat(
                         triggers.stream()
                                 .filter(trigger -> raising.contains(trigger.function()))
                                 .map(NoticeSources::forEachRow),
@@ -54,24 +54,25 @@ final class NoticeSources {
                                 .filter(routine -> routine.extension().isEmpty())
                                 .flatMap(this::inLoops))
                 .toList();
-        List<Finding> findings = new ArrayList<>(own.subList(0, Math.min(own.size(), MAX_LISTED)));
+        List<Diagnosis> diagnoses = new ArrayList<>(own.subList(0, Math.min(own.size(), MAX_LISTED)));
         if (own.isEmpty()) {
-            findings.add(Finding.ok("none of your own functions raises a notice in a loop or in a row trigger"));
+            diagnoses.add(Diagnosis.ok("none of your own functions raises a notice in a loop or in a row trigger"));
         } else if (own.size() > MAX_LISTED) {
-            findings.add(Finding.warn("and so on, in " + Figures.counted(own.size() - MAX_LISTED, "more place"), ""));
+            diagnoses.add(
+                    Diagnosis.warn("and so on, in " + Figures.counted(own.size() - MAX_LISTED, "more place"), ""));
         }
         routines.stream()
                 .filter(routine -> !routine.extension().isEmpty()
                         && inLoops(routine).findAny().isPresent())
                 .collect(groupingBy(Routine::extension, TreeMap::new, counting()))
-                .forEach((extension, count) -> findings.add(Finding.note(
+                .forEach((extension, count) -> diagnoses.add(Diagnosis.note(
                         "the extension %s has %s that can raise notices in a loop"
                                 .formatted(extension, Figures.counted(count, "function")),
                         "")));
-        findings.add(Finding.note(
+        diagnoses.add(Diagnosis.note(
                 "source code shows only what can happen; `pghush analyze` on the server's log shows what does, and its cost",
                 ""));
-        return findings;
+        return diagnoses;
     }
 
     private boolean raises(Routine routine) {
@@ -79,14 +80,14 @@ final class NoticeSources {
                 || routine.body().calls().stream().anyMatch(call -> raisingNames.contains(call.callee()));
     }
 
-    private static Finding forEachRow(Trigger trigger) {
-        return Finding.warn(
+    private static Diagnosis forEachRow(Trigger trigger) {
+        return Diagnosis.warn(
                 "the trigger %s on %s can raise a notice for each row, through %s"
                         .formatted(trigger.name(), trigger.table(), trigger.function()),
                 "lower the notice to DEBUG, or raise it once from a statement trigger");
     }
 
-    private Stream<Finding> inLoops(Routine routine) {
+    private Stream<Diagnosis> inLoops(Routine routine) {
         List<Body.Step> raises =
                 routine.body().raises().stream().filter(Body.Step::inLoop).toList();
         List<Body.Step> calls = routine.body().calls().stream()
@@ -102,7 +103,7 @@ final class NoticeSources {
                             calls.stream().map(Body.Step::callee).distinct().collect(joining(" and ")), lines(calls)));
         }
         return texts.stream()
-                .map(text -> Finding.warn(
+                .map(text -> Diagnosis.warn(
                         routine.signature() + " " + text,
                         "lower the notice to DEBUG, or raise it once after the loop"));
     }

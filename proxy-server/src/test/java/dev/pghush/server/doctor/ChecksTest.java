@@ -66,7 +66,7 @@ class ChecksTest {
             PostgreSQL 18.1 on x86_64-windows, compiled by msvc-19.44  | false | OK
             PostgreSQL 18.1 on x86_64-pc-linux-gnu                     | true  | OK
             """)
-    void theProcessTitleMattersOnWindowsOnly(String version, boolean enabled, Finding.Level level) {
+    void theProcessTitleMattersOnWindowsOnly(String version, boolean enabled, Diagnosis.Level level) {
         assertThat(DatabaseChecks.processTitle(version, enabled).level()).isEqualTo(level);
     }
 }
