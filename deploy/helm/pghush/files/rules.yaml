@@ -46,7 +46,7 @@ groups:
         labels: { severity: info }
         annotations:
           summary: Notices are over half of what the database sends.
-          action: Run `pghush suggest` for rules that stop the largest sources.
+          action: Run `pghush suggest` for rules that stop the largest sites.
       - alert: PghushReloadFailed
         expr: pghush_config_last_reload_successful == 0
         for: 5m

@@ -21,7 +21,10 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "analyze", description = "Show the biggest sources of notices in a server's logs.", sortOptions = false)
+@Command(
+        name = "analyze",
+        description = "Show the sites that raise the most notices in a server's logs, and what else fills them.",
+        sortOptions = false)
 final class AnalyzeCommand extends Subcommand {
     @Parameters(
             paramLabel = "FILE",
@@ -63,7 +66,7 @@ final class AnalyzeCommand extends Subcommand {
     @Option(names = "--suggest", description = "Print rules for the floods, as a configuration file.")
     boolean suggest;
 
-    @Option(names = "--limit", paramLabel = "N", description = "How many sources or rules (default: ${DEFAULT-VALUE}).")
+    @Option(names = "--limit", paramLabel = "N", description = "How many rows or rules (default: ${DEFAULT-VALUE}).")
     int limit = 15;
 
     @Override
@@ -71,7 +74,7 @@ final class AnalyzeCommand extends Subcommand {
         if (limit < 1) {
             throw wrongUsage("--limit is a whole number of 1 or more");
         } else if (json && suggest) {
-            throw wrongUsage("give --json or --suggest, not both; the JSON has each source's suggested rule");
+            throw wrongUsage("give --json or --suggest, not both; the JSON has each site's suggested rule");
         } else if (all && suggest) {
             throw wrongUsage("give --all or --suggest, not both; rules cut only notices");
         } else if (!Double.isFinite(logCostPerGb) || logCostPerGb < 0) {

@@ -37,12 +37,12 @@ final class TopCommand extends AdminCommand {
             out().println(Json.text(report));
         } else if (once || !Terminal.present()) {
             Report report = report();
-            out().print(sources(report) + (report.sites().isEmpty() ? "" : "\n" + TopTable.footnotes(report) + "\n"));
+            out().print(sites(report) + (report.sites().isEmpty() ? "" : "\n" + TopTable.footnotes(report) + "\n"));
         } else {
             live(terminal -> {
                 Report report = report();
                 String footer = TopTable.footnotes(report) + "\nCtrl-C quits. `pghush suggest` prints rules for these.";
-                return terminal.redraw(sources(report), footer);
+                return terminal.redraw(sites(report), footer);
             });
         }
         return 0;
@@ -52,7 +52,7 @@ final class TopCommand extends AdminCommand {
         return Report.of(fleet(Snapshot.Part.OFFENDERS));
     }
 
-    private String sources(Report report) {
+    private String sites(Report report) {
         String pointer = TopTable.pointer(report.upstreamBytes(), report.noticeBytes());
         if (report.sites().isEmpty()) {
             return (report.upstreamBytes() == 0
