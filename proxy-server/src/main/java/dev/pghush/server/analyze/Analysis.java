@@ -226,13 +226,13 @@ public final class Analysis {
                 : '"' + Printable.of(dryRun.someUser).replace("\"", "\"\"") + '"';
         return Optional.of(
                 """
-                There are no notices%s in %s of log. By default PostgreSQL logs only warnings and worse.
+                There are no notices in %s of log%s. By default PostgreSQL logs only warnings and worse.
                 This logs the notices of one role, from its next session on:
 
                   ALTER ROLE %s SET log_min_messages = notice;
 
                 Name the role that you suspect. A flood will then fill the log too, so RESET the setting when you have seen enough.
-                """.formatted(notices().events() == 0 ? "" : " but warnings", Figures.bytes(logBytes()), role));
+                """.formatted(Figures.bytes(logBytes()), notices().events() == 0 ? "" : ", apart from warnings", role));
     }
 
     /** The size of the log, unpacked. */

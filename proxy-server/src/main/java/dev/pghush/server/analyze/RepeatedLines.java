@@ -71,8 +71,12 @@ public final class RepeatedLines {
         String context = entry.get(Part.CONTEXT);
         String place = context.substring(0, Math.min(MAX_MESSAGE, indexOrEnd(context, "\n")));
         // Behind a quote, these words are within some statement.
-        int language = place.indexOf("PL/pgSQL");
-        boolean raised = language >= 0 && firstQuote(place, language) == language && place.contains("RAISE");
+        int language = place.indexOf("PL/");
+        boolean raised = language >= 0
+                && firstQuote(place, language) == language
+                && (!place.startsWith("PL/pgSQL", language) || place.contains("RAISE") || place.contains("ASSERT"));
+        // An exception of PL/Python has its traceback ahead of its function.
+        raised |= place.startsWith("Traceback");
         LineKind kind = LineKind.of(entry, raised && !entry.get(Part.MESSAGE).startsWith("AUDIT: "));
         // A function can put any value anywhere into its message, so its line stands for it.
         String wording = raised && kind != LineKind.AUDIT ? place : wording(kind, entry.get(Part.MESSAGE));

@@ -39,7 +39,7 @@ class AnalyzeCommandTest {
     @Test
     void aLogWithOnlyWarningsGetsTheAdviceToo() throws IOException {
         assertThat(analyze(PREFIX + "WARNING:  there is no transaction in progress\n"))
-                .contains("1 notice", "no notices but warnings", "ALTER ROLE \"etl\"");
+                .contains("1 notice", "apart from warnings", "ALTER ROLE \"etl\"");
     }
 
     @Test
@@ -89,6 +89,17 @@ class AnalyzeCommandTest {
                 // 194 bytes a minute.
                 .containsPattern("disconnection +2 +194 B +[\\d.]+% +0.0 +8.38")
                 .doesNotContain("secret");
+    }
+
+    @Test
+    void allShowsNoWordsThatAFunctionHasPutIntoItsMessage() throws IOException {
+        String lines = Stream.of(
+                        "PL/pgSQL function chk(text) line 1 at ASSERT",
+                        "PL/Perl function \"chk\"",
+                        "Traceback (most recent call last):")
+                .map(place -> PREFIX + "ERROR:  bad email secret\n" + PREFIX + "CONTEXT:  " + place + "\n")
+                .collect(joining());
+        assertThat(analyze(lines.repeat(2), "--all")).contains("at ASSERT").doesNotContain("secret");
     }
 
     @Test
