@@ -73,6 +73,8 @@ final class JsonLog {
         }
         Line inner = unwrapped(record, outer);
         if (inner == null) {
+            // Such as Google's audit records, which have a log of their own.
+            outer.unwrap(Wrapper.NONE, Timestamps.NONE, record.get(Member.PROGRAM), "");
             counts.unread(outer, 1, outer.bytes, ReadCounts.Cause.JSON);
         } else {
             lines.accept(outer, inner);

@@ -25,7 +25,7 @@ final class LogReader {
 
     /** How rsyslog and the journal say that they have not kept all lines of a program. */
     private static final Pattern DROPPED = Pattern.compile(
-            "^(?:message repeated \\d++ times: .*:  |Suppressed \\d++ messages from .*postgres|imuxsock.*postgres.*rate-limiting)");
+            "^(?:message repeated \\d++ times: .*:  |Suppressed \\d++ messages from .*(?:postgres|pgsql|patroni)|imuxsock.*postgres.*rate-limiting)");
 
     private final ReadCounts counts;
     private final Consumer<Entry> reader;
@@ -100,7 +100,7 @@ final class LogReader {
             csv.finish();
             stderr.forgetUsers();
         }
-        counts.beginFile(name);
+        counts.beginFile(name, start);
         tagged = false;
         InputStream part = new FilterInputStream(in) {
             @Override

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -42,7 +43,7 @@ final class OldestFirst {
 
     OldestFirst(ReadCounts counts, Consumer<Line> reader) {
         this.counts = counts;
-        this.reader = reader;
+        this.reader = reader.andThen(counts::inOrder);
     }
 
     void take(Line line) {
@@ -90,6 +91,9 @@ final class OldestFirst {
         if (reversed) {
             counts.newestFirst = true;
             Collections.reverse(held);
+        }
+        if (held.stream().allMatch(line -> line.wrapper.unordered() && line.time != Timestamps.NONE)) {
+            held.sort(Comparator.comparingLong(line -> line.time));
         }
         held.forEach(reader);
         held.clear();

@@ -3,6 +3,8 @@ package dev.pghush.server.analyze;
 import static java.util.stream.Collectors.joining;
 
 import dev.pghush.core.count.Figures;
+import dev.pghush.core.policy.Hash;
+import dev.pghush.rules.internal.text.Printable;
 import java.nio.charset.Charset;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,6 +31,12 @@ final class ReadCounts {
     /** Fewer steps back in time than this say nothing of a log's order. */
     private static final int TELLING_STEPS = 3;
 
+    /** Two files that share a shorter start than this need not be copies. */
+    private static final int TELLING_START = 4096;
+
+    /** An export in which more than this share of the lines come too late has lost the order of its entries' parts. */
+    private static final double MAX_LATE = 0.01;
+
     enum Format {
         STDERR,
         CSVLOG,
@@ -45,7 +53,7 @@ final class ReadCounts {
         PREFIX(
                 "they are other programs' lines, or their prefix is not understood. If they are PostgreSQL's, give its log_line_prefix with --prefix."),
         JSON(
-                "they look like JSON that is cut, or of a format that is not known. Take the server's lines out with jq -r."),
+                "they look like JSON that is cut, or of a format that is not known. Take the server's lines out, as with jq -r .MEMBER."),
         CUT("syslog seems to have cut them at 8 kB. Turn syslog_split_messages on."),
         PIECE("they are other programs' lines, or pieces of an entry that was cut."),
         TEXT(
@@ -65,7 +73,8 @@ final class ReadCounts {
         long lines;
 
         Unread(Line line) {
-            first = line.file + ":" + line.number;
+            first = line.file + ":" + line.number
+                    + (line.program.isEmpty() ? "" : ", which " + Printable.of(line.program) + " wrote");
         }
     }
 
@@ -113,10 +122,24 @@ final class ReadCounts {
     /** The programs that have written entries. */
     private final Set<String> servers = new HashSet<>();
 
+    /** The latest time of each writer in a cloud's export. */
+    private final Map<String, Long> exportedUpTo = new HashMap<>();
+
+    private long exportedLines;
+    private long lateLines;
+
+    /** The files by a hash of their first bytes. */
+    private final Map<Long, String> beginnings = new HashMap<>();
+
     private String file = "";
     private long lineNumber;
 
-    void beginFile(String name) {
+    /** {@code start} is the file's first bytes, unpacked. */
+    void beginFile(String name, String start) {
+        String twin = start.length() < TELLING_START ? null : beginnings.putIfAbsent(Hash.add(Hash.EMPTY, start), name);
+        if (twin != null) {
+            losses.add("%s begins as %s does, so its entries count twice; give only one of them".formatted(name, twin));
+        }
         file = name;
         lineNumber = 0;
     }
@@ -125,6 +148,17 @@ final class ReadCounts {
     Line line(String text, long lineBytes) {
         bytes += lineBytes;
         return new Line(text, lineBytes, file, ++lineNumber);
+    }
+
+    /** Takes each line in the order in which it is read. */
+    void inOrder(Line line) {
+        if (line.wrapper.unordered() && line.time != Timestamps.NONE) {
+            if (exportedUpTo.size() == MAX_PROGRAMS) {
+                exportedUpTo.clear();
+            }
+            exportedLines++;
+            lateLines += line.time < exportedUpTo.merge(line.program + line.writer, line.time, Math::max) ? 1 : 0;
+        }
     }
 
     /** Notes that a line was part of an entry. */
@@ -217,8 +251,13 @@ final class ReadCounts {
                     "the lines' prefix has two readings: it may be '%s', or one of its names may hold a further field; give the server's log_line_prefix with --prefix"
                             .formatted(doubtfulPrefix));
         }
-        if (stepsBack >= TELLING_STEPS && stepsBack > 2 * stepsOn) {
-            faults.add("the log's times run backward; turn it round with: tac FILE | pghush analyze -");
+        if (lateLines > MAX_LATE * exportedLines) {
+            faults.add(
+                    "the export's records are out of order or repeated, so notices may be miscounted or get another's function;"
+                            + " sort them, as with: jq -cs '[flatten[] | (.records // .events // [.])[]] | unique | sort_by(.timestamp // .time)[]' FILES | pghush analyze -");
+        } else if (stepsBack >= TELLING_STEPS && stepsBack > 2 * stepsOn) {
+            faults.add(
+                    "the log's times run backward; turn it round with: tac FILE | pghush analyze -, or give gcloud --format=json");
         }
         formats.forEach((format, seen) -> formats.forEach((other, twin) -> {
             if (format.compareTo(other) < 0 && seen.repeats(twin)) {

@@ -20,4 +20,9 @@ enum Wrapper {
     Wrapper(String shown) {
         this.shown = shown;
     }
+
+    /** Whether it is a cloud's export, which promises no order and may be cut into files that overlap. */
+    boolean unordered() {
+        return this == GOOGLE || this == AZURE || this == CLOUDWATCH;
+    }
 }

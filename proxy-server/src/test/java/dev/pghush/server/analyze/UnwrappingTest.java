@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -127,6 +128,7 @@ class UnwrappingTest {
                 "with --all|{\"MESSAGE\":\"%sLOG:  a\"}\n{\"__CURSOR\":\"s\",\"MESSAGE\":null}\n",
                 "dropped or folded|%sLOG:  a\nMar  1 09:30:00 db1 postgres[7]: message repeated 9 times: [ NOTICE:  a]\n",
                 "dropped or folded|%sLOG:  a\nMar  1 09:30:00 db1 systemd-journald[7]: Suppressed 9 messages from postgresql.service\n",
+                "dropped or folded|%sLOG:  a\nMar  1 09:30:00 db1 systemd-journald[7]: Suppressed 9 messages from patroni.service\n",
                 "two readings|%setl@shop psql NOTICE:  a\n",
                 "two readings|%suser=etl app=psql 3/9 NOTICE:  a\n"
             })
@@ -135,6 +137,39 @@ class UnwrappingTest {
         read(both[1].formatted(PREFIX));
 
         assertThat(counts.faults()).first().asString().contains(both[0]);
+    }
+
+    @Test
+    void aShuffledExportIsSortedAndGooglesAuditRecordsAreCountedApart() throws IOException {
+        List<String> records = new ArrayList<>(exported());
+        records.add("{\"logName\":\"cloudaudit\",\"protoPayload\":\"" + "x".repeat(9000) + "\"}\n");
+        Collections.shuffle(records, new Random(1));
+        assertThat(texts(String.join("", records)))
+                .isEqualTo(IntStream.range(0, 50).mapToObj(i -> i + "|" + i).toList());
+        assertThat(counts.faults()).isEmpty();
+    }
+
+    @Test
+    void exportsThatOverlapAndACopyOfAFileAreFaults() throws IOException {
+        read(String.join("", exported().subList(0, 60)));
+        read(String.join("", exported().subList(40, 100)));
+        assertThat(counts.faults()).singleElement().asString().contains("out of order or repeated");
+
+        read(ENTRY.repeat(100));
+        read(ENTRY.repeat(100));
+        assertThat(counts.faults()).first().asString().contains("count twice");
+    }
+
+    /** Cloud SQL has a record for each part of an entry. */
+    private static List<String> exported() {
+        return IntStream.range(0, 100)
+                .mapToObj(i -> "{\"logName\":\"postgres.log\",\"timestamp\":\"%s\",\"textPayload\":\"%s%s:  %d\"}\n"
+                        .formatted(
+                                Instant.ofEpochMilli(1772357400000L + i),
+                                PREFIX,
+                                i % 2 == 0 ? "NOTICE" : "CONTEXT",
+                                i / 2))
+                .toList();
     }
 
     @Test
