@@ -9,6 +9,7 @@ import ch.qos.logback.core.Appender;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import dev.pghush.core.internal.memory.HeapShares;
 import dev.pghush.server.config.LogFormat;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +35,8 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     /** Writes what is queued, waiting a second at most. */
     public static void flush() {
-        context().getLogger(Logger.ROOT_LOGGER_NAME).iteratorForAppenders().forEachRemaining(Appender::stop);
+        Optional.ofNullable(context().getLogger(Logger.ROOT_LOGGER_NAME).getAppender(BoundedAppender.NAME))
+                .ifPresent(Appender::stop);
     }
 
     @Override
