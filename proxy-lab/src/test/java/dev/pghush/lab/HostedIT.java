@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pghush.lab.os.Child;
@@ -65,7 +66,7 @@ class HostedIT extends Rig {
                 "CLIENTS",
                 CLIENTS.toString(),
                 "FLYWAY",
-                driver + ":" + System.getenv("PGHUSH_CACHE") + "/flyway/*"));
+                driver + ":" + requireNonNull(System.getenv("PGHUSH_FLYWAY"), "set PGHUSH_FLYWAY") + "/*"));
     }
 
     @Test
