@@ -21,6 +21,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The time of every file in the jars and the archive, so that the same sources give the same bytes. -->
     <project.build.outputTimestamp>2020-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- For the tests' JVMs, which end before the best compiler has paid for itself. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <jmh.version>1.37</jmh.version>
     <!-- Tests with these tags need programs that .ci/run installs. -->
     <excludedGroups>clients,backup,system</excludedGroups>
@@ -157,8 +159,8 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
-              <!-- These tests end before the JVM's best compiler has paid for itself. Leaks are found, without their traces. -->
-              <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dio.netty.leakDetection.targetRecords=0</argLine>
+              <!-- Leaks are found, without their traces. -->
+              <argLine>${argLine} -Dio.netty.leakDetection.targetRecords=0</argLine>
               <forkCount>2</forkCount>
               <excludes>
                 <!-- One waits for TCP's timers, and the other fills heaps. -->

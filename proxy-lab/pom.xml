@@ -132,6 +132,10 @@
           <!-- A class spends much of its time waiting for other processes. Each JVM has a PostgreSQL of its own. -->
           <forkCount>${it.forks}</forkCount>
           <runOrder>alphabetical</runOrder>
+          <environmentVariables>
+            <!-- The same holds for the programs that the tests start. -->
+            <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
+          </environmentVariables>
           <systemPropertyVariables>
             <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
             <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>

@@ -1,5 +1,7 @@
 package dev.pghush.lab;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -25,10 +27,12 @@ import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.InForce;
 import dev.pghush.server.run.Pghush;
 import io.netty.buffer.ByteBufAllocator;
+import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.net.URISyntaxException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -68,6 +72,7 @@ abstract class Rig {
 
     static {
         try {
+            prepareTheLauncher();
             CA = Certificates.issue("test-ca", null);
             SERVER = Certificates.issue("localhost", CA);
             POSTGRES = new Postgres();
@@ -102,6 +107,19 @@ abstract class Rig {
         ((ch.qos.logback.classic.Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).addAppender(capture);
         Awaitility.setDefaultTimeout(Duration.ofSeconds(30));
         Awaitility.setDefaultPollInterval(Duration.ofMillis(10));
+    }
+
+    /** The tests start the program hundreds of times, and its class-data archive makes that quicker. Both JVMs come here. */
+    private static void prepareTheLauncher() throws IOException {
+        Path launcher = ProxyProcess.launcher(Machine.checkout());
+        File classes = launcher.resolveSibling("../lib/pghush.jsa").toFile();
+        try (FileChannel lock =
+                FileChannel.open(Machine.checkout().resolve("proxy-lab/target/prepare.lock"), CREATE, WRITE)) {
+            lock.lock();
+            if (!classes.exists()) {
+                Child.run(launcher + "-prepare");
+            }
+        }
     }
 
     /** A proxy in this JVM. */

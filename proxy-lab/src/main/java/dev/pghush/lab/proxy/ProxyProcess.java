@@ -13,8 +13,8 @@ public final class ProxyProcess implements AutoCloseable {
     /** Settings that suppress every notice that may be suppressed, and say so. */
     public static final String DROP_ALL = "rules = [{ name = all, action = drop }]";
 
-    /** Options with which the JVM behaves as in a pod of 128 MiB on a node with 32 cores. */
-    public static final String SMALL_POD = "-XX:MaxRAM=128m -XX:ActiveProcessorCount=32";
+    /** Options with which the JVM behaves as in a pod of 128 MiB on a node with 32 cores, and has both its compilers. */
+    public static final String SMALL_POD = "-XX:MaxRAM=128m -XX:ActiveProcessorCount=32 -XX:TieredStopAtLevel=4";
 
     private final Scratch scratch = new Scratch();
     private final int upstreamPort;
