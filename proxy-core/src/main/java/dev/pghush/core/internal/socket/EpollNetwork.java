@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param silence how long a peer may leave bytes unacknowledged before it counts as dead
  */
-record EpollNetwork(Duration silence) implements Network {
+record EpollNetwork(Duration silence, SocketMemory memory) implements Network {
     // From Linux's netinet/tcp.h.
     static final int IPPROTO_TCP = 6;
     private static final int TCP_KEEPIDLE = 4;
@@ -31,7 +31,7 @@ record EpollNetwork(Duration silence) implements Network {
      * How much Linux may hold unsent for a socket, in place of 4 MiB. A container is charged for that memory too. Bytes
      * that are on their way do not count, so this does not limit the rate of a long link.
      */
-    private static final int UNSENT_IN_SYSTEM = 2 * Budget.MAX_READ;
+    static final int UNSENT_IN_SYSTEM = 2 * Budget.MAX_READ;
 
     @Override
     public Listener listen(SocketAddress address, boolean shared) throws IOException {
@@ -60,7 +60,7 @@ record EpollNetwork(Duration silence) implements Network {
         LinuxSocket socket = open(address);
         try {
             socket.connect(forNetty(address));
-            return new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, silence);
+            return new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, this);
         } catch (IOException e) {
             socket.close();
             throw e;
@@ -116,7 +116,7 @@ record EpollNetwork(Duration silence) implements Network {
                 port.accepted(peer);
                 host = peer.getAddress();
             }
-            return new EpollSocket(LinuxSocket.newSocket(descriptor), host, silence);
+            return new EpollSocket(LinuxSocket.newSocket(descriptor), host, EpollNetwork.this);
         }
 
         @Override

@@ -1,27 +1,50 @@
 package dev.pghush.core.internal.socket;
 
+import static dev.pghush.core.internal.socket.EpollNetwork.IPPROTO_TCP;
+import static dev.pghush.core.internal.socket.EpollNetwork.TCP_NOTSENT_LOWAT;
+
+import dev.pghush.core.internal.memory.Budget;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.LinuxSocket;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.NotYetConnectedException;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A connection through Netty's native library. */
 final class EpollSocket extends EpollHandle implements Socket {
-    // From Linux's socket.h.
+    // From Linux's socket.h and tcp.h.
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVLOWAT = 18;
+    private static final int SO_BUF_LOCK = 72;
+    private static final int TCP_MAXSEG = 2;
+
+    /** Linux doubles this, which gives the size that it starts a socket with. */
+    private static final int USUAL_RECEIVE_BUFFER = 64 * 1024;
+
+    /** With room for fewer, the peer would wait for a timer between segments. */
+    private static final int NARROW_SEGMENTS = 3;
+
+    /** How much the system may hold for the socket. */
+    private enum Width {
+        USUAL,
+        /** While {@link SocketMemory} is scarce: a few segments of input, and one write of output. */
+        NARROW,
+        WIDENED
+    }
 
     private final @Nullable InetAddress peer;
     private final @Nullable DeadPeerWatch watch;
+    private final SocketMemory memory;
+    private Width width = Width.USUAL;
 
-    EpollSocket(LinuxSocket socket, @Nullable InetAddress peer, Duration silence) {
+    EpollSocket(LinuxSocket socket, @Nullable InetAddress peer, EpollNetwork network) {
         super(socket);
         this.peer = peer;
-        this.watch = peer == null ? null : new DeadPeerWatch(socket, silence);
+        this.watch = peer == null ? null : new DeadPeerWatch(socket, network.silence());
+        this.memory = network.memory();
     }
 
     @Override
@@ -31,9 +54,10 @@ final class EpollSocket extends EpollHandle implements Socket {
 
     @Override
     public void widen() {
+        width = Width.WIDENED;
         try {
             if (peer != null && socket.isOpen()) {
-                socket.setIntOpt(EpollNetwork.IPPROTO_TCP, EpollNetwork.TCP_NOTSENT_LOWAT, Integer.MAX_VALUE);
+                socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, Integer.MAX_VALUE);
             }
         } catch (IOException e) {
             // The peer then has less time to read.
@@ -47,6 +71,7 @@ final class EpollSocket extends EpollHandle implements Socket {
 
     @Override
     public int read(ByteBuf into, int max) throws IOException {
+        fitToMemory();
         int start = into.writerIndex();
         int room = Math.min(max, into.writableBytes());
         int count;
@@ -57,12 +82,19 @@ final class EpollSocket extends EpollHandle implements Socket {
             count = socket.recv(window, window.position(), window.limit());
         }
         into.writerIndex(start + Math.max(0, count));
+        if (count > Budget.FLOOR) {
+            memory.look(System.nanoTime());
+        }
         return count;
     }
 
     @Override
     public void write(ByteBuf bytes) throws IOException {
-        if (bytes.hasMemoryAddress()) {
+        fitToMemory();
+        if (width == Width.NARROW && holdsOutput(0)) {
+            // Linux would add up to 64 KiB to its last segment, whatever the limit.
+            return;
+        } else if (bytes.hasMemoryAddress()) {
             bytes.skipBytes(socket.sendAddress(bytes.memoryAddress(), bytes.readerIndex(), bytes.writerIndex()));
         } else {
             ByteBuffer window = bytes.internalNioBuffer(bytes.readerIndex(), bytes.readableBytes());
@@ -116,5 +148,26 @@ final class EpollSocket extends EpollHandle implements Socket {
             // A plain close is the next best.
         }
         close();
+    }
+
+    private void fitToMemory() throws IOException {
+        if (peer == null || width != (memory.scarce() ? Width.USUAL : Width.NARROW)) {
+            return;
+        }
+        if (width == Width.USUAL) {
+            width = Width.NARROW;
+            int segment = socket.getIntOpt(IPPROTO_TCP, TCP_MAXSEG);
+            socket.setReceiveBufferSize(Math.min(USUAL_RECEIVE_BUFFER, NARROW_SEGMENTS * segment));
+            socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1);
+            return;
+        }
+        width = Width.USUAL;
+        socket.setReceiveBufferSize(USUAL_RECEIVE_BUFFER);
+        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
+        try {
+            socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, 0);
+        } catch (IOException | ChannelException beforeLinux515) {
+            // The receive buffer then no longer grows by itself.
+        }
     }
 }

@@ -14,7 +14,8 @@ public interface Network {
     /** For loops with Netty's epoll handler. */
     static Network epoll() {
         return new EpollNetwork(
-                Duration.ofSeconds(KEEPALIVE_IDLE_SECONDS + KEEPALIVE_PROBES * KEEPALIVE_INTERVAL_SECONDS));
+                Duration.ofSeconds(KEEPALIVE_IDLE_SECONDS + KEEPALIVE_PROBES * KEEPALIVE_INTERVAL_SECONDS),
+                SocketMemory.ofThisProcess());
     }
 
     /** For loops with Netty's NIO handler. Its sockets never tell {@link Socket#HUNG_UP} or {@link Socket#GONE}. */

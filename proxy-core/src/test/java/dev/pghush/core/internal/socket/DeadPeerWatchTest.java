@@ -24,7 +24,8 @@ class DeadPeerWatchTest {
     private static final int IP_MINTTL = 21;
 
     private final EventLoopGroup group = Transport.EPOLL.group(1, "test");
-    private final IoLoop loop = new IoLoop(group.next(), new EpollNetwork(Duration.ofSeconds(1)), new Budget(1 << 30));
+    private final IoLoop loop = new IoLoop(
+            group.next(), new EpollNetwork(Duration.ofSeconds(1), SocketMemory.ofThisProcess()), new Budget(1 << 30));
     private final LinuxSocket peer = LinuxSocket.newSocketStream();
     private final CompletableFuture<Void> found = new CompletableFuture<>();
     private Leg leg;

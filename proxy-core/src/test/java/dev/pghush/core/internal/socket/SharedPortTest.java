@@ -6,7 +6,6 @@ import io.netty.channel.epoll.Epoll;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -22,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SharedPortTest {
     private static final int CONNECTS = 40;
 
-    private final Network network = new EpollNetwork(Duration.ofMinutes(2));
+    private final Network network = Network.epoll();
     private final List<Listener> listeners = new ArrayList<>();
     private InetAddress host = InetAddress.getLoopbackAddress();
     private int port;
