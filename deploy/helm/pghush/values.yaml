@@ -42,7 +42,7 @@ tls:
 
 upstreamTls:
   mode: auto
-  caSecret: "" # A Secret with ca.crt.
+  caSecret: "" # A Secret with ca.crt. The pods get none of its other keys.
   clientSecret: "" # A kubernetes.io/tls Secret.
 
 # A Secret with the key "token", which the page and the commands then need, also through a port-forward.

@@ -92,7 +92,13 @@ spec:
       volumes:
         - { name: config, configMap: { name: {{ include "pghush.name" . | quote }} } }
         {{- range $name, $secret := $secrets }}
-        - { name: {{ $name }}, secret: { secretName: {{ $secret | quote }} } }
+        - name: {{ $name }}
+          secret:
+            secretName: {{ $secret | quote }}
+            {{- if eq $name "upstream-ca" }}
+            # An operator keeps the CA's private key in the same Secret.
+            items: [{ key: ca.crt, path: ca.crt }]
+            {{- end }}
         {{- end }}
         {{- range .Values.extraVolumes }}
         - {{ toJson . }}

@@ -248,10 +248,19 @@ class ChartIT extends Rig {
     @Test
     void theManualsValuesWork() throws Exception {
         String values = Files.readString(Machine.checkout().resolve("docs/kubernetes.md"))
-                .replaceFirst("(?s).*```yaml\n(.*?)```.*", "$1");
+                .replaceFirst("(?s).*?```yaml\n(.*?)```.*", "$1");
         assertThat(render(values, "").settings.live().routes())
                 .extracting(RouteSettings::name)
                 .containsExactly("default", "shard1");
+    }
+
+    @Test
+    void thePodsGetAnOperatorsCaWithoutItsKey() throws Exception {
+        String values = Files.readString(Machine.checkout().resolve("docs/kubernetes.md"))
+                .replaceFirst("(?s).*```yaml\n(upstream: orders-rw.*?)```.*", "$1");
+        assertThat(deployment(template(values, "")))
+                .containsPattern("secretName: \"orders-ca\"\\s+(#.*\\s+)?items: \\[\\{ key: ca.crt, path: ca.crt }]")
+                .containsOnlyOnce("items:");
     }
 
     @Test
