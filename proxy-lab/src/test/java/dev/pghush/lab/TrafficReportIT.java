@@ -116,6 +116,14 @@ class TrafficReportIT extends Rig {
     }
 
     @Test
+    void aStatementWithManyRowsIsPointedOutAlthoughItIsNoFinding() throws Exception {
+        Hush proxy = proxy("");
+        login(proxy.port()).query("select generate_series(1, 3000)");
+        assertThat(pghush("traffic", "--admin", proxy.admin().address()).out())
+                .containsIgnoringWhitespaces("There are no findings", "at 3000 rows a call");
+    }
+
+    @Test
     void whatCouldNotBeSeenIsSaidAndFailsTheCommand() throws Exception {
         Hush counting = proxy("");
         Hush blind = proxy("traffic.enabled = false");

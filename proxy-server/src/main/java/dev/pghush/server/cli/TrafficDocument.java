@@ -28,6 +28,7 @@ final class TrafficDocument {
     }
 
     private static final int MAX_FINDINGS = 5;
+    private static final int MANY_ROWS = 100;
 
     private final Statements all;
     private final long bytes;
@@ -116,8 +117,20 @@ final class TrafficDocument {
         if (2 * all.parts().notice() > bytes) {
             document.paragraph("Most of the traffic is notices. `pghush top` names the lines that raise them.");
         } else if (all.findings().isEmpty()) {
-            document.paragraph("There are no findings: no known kind of waste is large enough to act on.");
+            document.paragraph("There are no findings: no known kind of waste is large enough to act on." + manyRows());
         }
+    }
+
+    /** The wire cannot show that rows go unused, so this is no finding. But the report must not read as an all-clear. */
+    private String manyRows() {
+        return all.statements().stream()
+                .limit(1)
+                .filter(largest ->
+                        2 * largest.bytes() > bytes && largest.rows() >= MANY_ROWS * Math.max(1, largest.calls()))
+                .map(largest ->
+                        " But the largest statement is %s of the traffic, at %d rows a call. If your code counts or filters them, let the database do that."
+                                .formatted(share(largest.bytes()), largest.rows() / Math.max(1, largest.calls())))
+                .collect(joining());
     }
 
     private Table statements(int limit) {
