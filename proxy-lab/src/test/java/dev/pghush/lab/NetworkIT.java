@@ -130,7 +130,7 @@ class NetworkIT extends Rig {
         assertThat(proxy.admin().get("/readyz")).isEqualTo("ok\n");
         proxy("listen.address = " + port);
         assertThat(Sql.value(proxy.port(), "select 1")).isEqualTo("1");
-        assertThat(log()).contains("answers again");
+        assertThat(log()).containsSubsequence("takes no sessions: Connection refused", "answers again");
     }
 
     @Test

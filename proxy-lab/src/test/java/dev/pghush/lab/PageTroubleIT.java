@@ -44,7 +44,7 @@ class PageTroubleIT extends PageRig {
         }
         awaitTexts("#alerts p");
         String recovered = inForce(proxy).routes().get(0).upstreamRecovered();
-        awaitText("#routes", "Failed at " + clock(failed), "answered again at " + clock(recovered));
+        awaitText("#routes", "Failed at " + clock(failed), "first seen to answer again at " + clock(recovered));
     }
 
     @Test

@@ -280,7 +280,10 @@ final class Upstream {
 
     /** Notes that a start-up found no server that is ready. */
     void failed(String why, StartupMessage startup) {
-        health.updateAndGet(before -> before.afterFailure(why));
+        if (!requireNonNull(health.getAndUpdate(before -> before.afterFailure(why)))
+                .failing()) {
+            LOG.info("The upstream {} takes no sessions: {}", settings.upstream(), why);
+        }
         doubt = startup;
     }
 

@@ -30,7 +30,7 @@ const routes = (overview) => card("routes", "Routes", table([
       text(route.upstream),
       route.upstream_failure && h("small", { class: "bad" }, text(route.upstream_failure)),
       route.upstream_failed && small(`Failed at ${time(route.upstream_failed)}`,
-        route.upstream_recovered && `, and answered again at ${time(route.upstream_recovered)}`),
+        route.upstream_recovered && `, and was first seen to answer again at ${time(route.upstream_recovered)}. It is checked only when a client connects`),
     ],
   },
   { label: "Sessions", cell: (route) => number(route.sessions) },
