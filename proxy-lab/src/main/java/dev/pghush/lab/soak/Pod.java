@@ -136,7 +136,6 @@ final class Pod implements AutoCloseable {
         Soak.check(
                 postgres.sql("select last_value from copied").equals(String.valueOf((long) copies.size() * COPY_ROWS)),
                 "a COPY lost rows");
-        Machine.await("the buffers to be freed", () -> proxy.admin().metric("pghush_buffered_bytes") == 0);
         over = true;
         for (Future<?> poller : pollers) {
             poller.get();
@@ -152,6 +151,10 @@ final class Pod implements AutoCloseable {
                                 stalled),
                 proxy,
                 workload);
+        // The names of the workload's prepared statements count too. The other sessions stay open, and must hold
+        // nothing.
+        workload.close();
+        Machine.await("the buffers to be freed", () -> proxy.admin().metric("pghush_buffered_bytes") == 0);
     }
 
     private List<Wire> stallReaders(int count) throws IOException {
