@@ -82,7 +82,7 @@ final class Loads {
                 12,
                 false,
                 "-f",
-                scratch.write(name + ".sql", "\\set id random(1, 1000000)\n" + sql)
+                scratch.write(name + ".sql", "\\set id random(1, 1000000)\n" + sql + ";\n")
                         .toString());
     }
 
@@ -124,7 +124,7 @@ final class Loads {
         return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
     }
 
-    /** On the direct route this is the limit of any proxy that drops notices: a reader that does nothing with them. */
+    /** A reader that does nothing with the notices, so that the client's own work is left out of the comparison. */
     Load discardedFlood() {
         return Load.once("limit", "notice", port -> {
             try (Wire reader = Wire.login(port)) {

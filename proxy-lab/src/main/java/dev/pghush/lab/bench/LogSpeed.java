@@ -79,7 +79,9 @@ final class LogSpeed {
             for (LogWrapper wrapper : WRAPPERS) {
                 String load =
                         "log, in " + wrapper.name().toLowerCase(Locale.ROOT).replace('_', ' ');
-                timeOnce(load, grow(file, wrapper.wrap(log).getBytes(UTF_8), bytes));
+                // Copies of one export would overlap, so the copies of the log are wrapped together.
+                int copies = (int) (bytes / wrapper.wrap(log).length() + 1);
+                timeOnce(load, Files.writeString(file, wrapper.wrap(log.repeat(copies))));
             }
         }
         return table.toString();
