@@ -129,13 +129,7 @@ class LogReaderTest {
                 """.formatted(PREFIX);
         Random random = new Random(15);
         for (int round = 0; round < 400; round++) {
-            StringBuilder damaged = new StringBuilder(log);
-            for (int edits = 1 + random.nextInt(12); edits > 0; edits--) {
-                int from = random.nextInt(log.length() - 40);
-                int at = random.nextInt(damaged.length() + 1);
-                damaged.replace(
-                        at, at + random.nextInt(4), log.substring(from, from + random.nextInt(1 + random.nextInt(40))));
-            }
+            String damaged = Damage.of(log, random);
             assertThat(read(null, damaged + "\n" + CSV.formatted("whole")))
                     .as("%s", damaged)
                     .anyMatch(entry -> entry.get(Part.MESSAGE).equals("whole"));

@@ -235,13 +235,7 @@ class UnwrappingTest {
                 """.formatted(PREFIX);
         Random random = new Random(25);
         for (int round = 0; round < 300; round++) {
-            StringBuilder damaged = new StringBuilder(log);
-            for (int edits = 1 + random.nextInt(12); edits > 0; edits--) {
-                int from = random.nextInt(log.length() - 40);
-                int at = random.nextInt(damaged.length() + 1);
-                damaged.replace(
-                        at, at + random.nextInt(4), log.substring(from, from + random.nextInt(1 + random.nextInt(40))));
-            }
+            String damaged = Damage.of(log, random);
             assertThat(texts(ENTRY + damaged + "\n[pod/a/b] " + PREFIX + "NOTICE:  whole\n"))
                     .as("%s", damaged)
                     .contains("whole|");
