@@ -83,49 +83,40 @@ final class Connector {
                 leg.close();
             }
         });
-        Steps.then(
-                result,
-                answer,
-                kind -> {
-                    if (kind == UpstreamGreeting.Kind.REJECTION && leg.tls() == null && mayTryTls()) {
-                        leg.close();
-                        tryTls(address);
-                        return;
-                    }
-                    if (kind == UpstreamGreeting.Kind.REJECTION && tlsOptional && leg.tls() != null) {
-                        leg.close();
-                        upstream.fellToClear("the server rejects a user with TLS");
-                        Steps.then(
-                                result, open(address, null), clear -> greet(clear, address, false), result::setFailure);
-                        return;
-                    }
-                    if (kind == UpstreamGreeting.Kind.NO_OPTIONS && dropMute.getAsBoolean()) {
-                        triedOtherEncryption = false;
-                        UpstreamTls tls = leg.tls() == null
-                                ? null
-                                : upstream.settings().upstreamTls().get();
-                        leg.close();
-
-                        Steps.then(
-                                result,
-                                open(address, tls),
-                                again -> greet(again, address, tlsOptional),
-                                result::setFailure);
-                        return;
-                    }
-                    if (leg.tls() != null) {
-                        upstream.encrypted();
-                    }
-                    if (kind == UpstreamGreeting.Kind.NOT_READY) {
-                        upstream.failed("it is starting, recovering or shutting down", startup.get());
-                    } else {
-                        upstream.answered();
-                    }
-                    result.setSuccess(new Reached(leg, address));
-                },
-                result::setFailure);
+        Steps.then(result, answer, kind -> answered(kind, leg, address, tlsOptional), result::setFailure);
         leg.send(startup.get().encode());
         new UpstreamGreeting(leg, loop.budget(), answer).begin();
+    }
+
+    /** Some refusals are worth another connection: with TLS, in clear, or without the mute. */
+    private void answered(UpstreamGreeting.Kind kind, Leg leg, SocketAddress address, boolean tlsOptional) {
+        boolean encrypted = leg.tls() != null;
+        if (kind == UpstreamGreeting.Kind.REJECTION && !encrypted && mayTryTls()) {
+            leg.close();
+            tryTls(address);
+        } else if (kind == UpstreamGreeting.Kind.REJECTION && encrypted && tlsOptional) {
+            leg.close();
+            upstream.fellToClear("the server rejects a user with TLS");
+            greetAgain(address, null, false);
+        } else if (kind == UpstreamGreeting.Kind.NO_OPTIONS && dropMute.getAsBoolean()) {
+            leg.close();
+            triedOtherEncryption = false;
+            greetAgain(address, encrypted ? upstream.settings().upstreamTls().get() : null, tlsOptional);
+        } else {
+            if (encrypted) {
+                upstream.encrypted();
+            }
+            if (kind == UpstreamGreeting.Kind.NOT_READY) {
+                upstream.failed("it is starting, recovering or shutting down", startup.get());
+            } else {
+                upstream.answered();
+            }
+            result.setSuccess(new Reached(leg, address));
+        }
+    }
+
+    private void greetAgain(SocketAddress address, @Nullable UpstreamTls tls, boolean tlsOptional) {
+        Steps.then(result, open(address, tls), leg -> greet(leg, address, tlsOptional), result::setFailure);
     }
 
     private boolean mayTryTls() {
@@ -142,8 +133,7 @@ final class Connector {
                 result,
                 upstream.openEncrypted(loop, address),
                 encrypted -> greet(encrypted, address, false),
-                noTls -> Steps.then(
-                        result, open(address, null), clear -> greet(clear, address, false), result::setFailure));
+                noTls -> greetAgain(address, null, false));
     }
 
     private Future<Leg> open(SocketAddress address, @Nullable UpstreamTls tls) {
