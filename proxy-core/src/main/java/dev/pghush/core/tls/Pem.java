@@ -1,13 +1,15 @@
 package dev.pghush.core.tls;
 
+import static dev.pghush.core.internal.protocol.Der.INTEGER;
+import static dev.pghush.core.internal.protocol.Der.OCTET_STRING;
+import static dev.pghush.core.internal.protocol.Der.SEQUENCE;
+import static dev.pghush.core.internal.protocol.Der.der;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.math.BigInteger;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -25,6 +27,7 @@ import java.security.spec.MGF1ParameterSpec;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.security.spec.PSSParameterSpec;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -37,8 +40,6 @@ final class Pem {
     private static final Pattern CERTIFICATE =
             Pattern.compile("-----BEGIN CERTIFICATE-----(.*?)(-----END CERTIFICATE-----|\\z)", Pattern.DOTALL);
     private static final int MAX_BYTES = 4 << 20;
-    private static final int SEQUENCE = 0x30;
-    private static final int OCTET_STRING = 0x04;
 
     private Pem() {}
 
@@ -100,24 +101,11 @@ final class Pem {
     private static byte[] pkcs8(byte[] key, PublicKey publicKey) {
         byte[] info = publicKey.getEncoded();
         int algorithm = info[1] < 0 ? 2 + (info[1] & 0x7f) : 2;
-        ByteArrayOutputStream fields = new ByteArrayOutputStream();
-        fields.writeBytes(new byte[] {2, 1, 0});
-        fields.write(info, algorithm, 2 + info[algorithm + 1]);
-        fields.writeBytes(der(OCTET_STRING, key));
-        return der(SEQUENCE, fields.toByteArray());
-    }
-
-    private static byte[] der(int tag, byte[] content) {
-        byte[] length = BigInteger.valueOf(content.length).toByteArray();
-        int sign = length[0] == 0 && length.length > 1 ? 1 : 0;
-        ByteArrayOutputStream out = new ByteArrayOutputStream();
-        out.write(tag);
-        if (content.length > 127) {
-            out.write(0x80 | (length.length - sign));
-        }
-        out.write(length, sign, length.length - sign);
-        out.writeBytes(content);
-        return out.toByteArray();
+        return der(
+                SEQUENCE,
+                der(INTEGER, new byte[1]),
+                Arrays.copyOfRange(info, algorithm, algorithm + 2 + info[algorithm + 1]),
+                der(OCTET_STRING, key));
     }
 
     private static boolean paired(PrivateKey key, PublicKey publicKey) throws GeneralSecurityException {

@@ -1,10 +1,15 @@
 package dev.pghush.server.exec;
 
+import static dev.pghush.core.internal.protocol.Der.BIT_STRING;
+import static dev.pghush.core.internal.protocol.Der.GENERALIZED_TIME;
+import static dev.pghush.core.internal.protocol.Der.INTEGER;
+import static dev.pghush.core.internal.protocol.Der.SEQUENCE;
+import static dev.pghush.core.internal.protocol.Der.SET;
+import static dev.pghush.core.internal.protocol.Der.UTC_TIME;
+import static dev.pghush.core.internal.protocol.Der.UTF8_STRING;
+import static dev.pghush.core.internal.protocol.Der.der;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
@@ -19,14 +24,7 @@ import java.util.UUID;
  * libraries that do are larger than the rest of the program.
  */
 record ThrowawayCertificate(String certificatePem, String keyPem) {
-    // The tags of DER.
-    private static final int INTEGER = 0x02;
-    private static final int BIT_STRING = 0x03;
-    private static final int UTF8_STRING = 0x0c;
-    private static final int UTC_TIME = 0x17;
-    private static final int GENERALIZED_TIME = 0x18;
-    private static final int SEQUENCE = 0x30;
-    private static final int SET = 0x31;
+    /** The tag of a certificate's extensions. */
     private static final int EXTENSIONS = 0xa3;
 
     private static final byte[] VERSION_3 = hex("a003020102");
@@ -76,22 +74,6 @@ record ThrowawayCertificate(String certificatePem, String keyPem) {
     static String pem(String label, byte[] der) {
         return "-----BEGIN %s-----\n%s\n-----END %1$s-----\n"
                 .formatted(label, Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(der));
-    }
-
-    private static byte[] der(int tag, byte[]... parts) {
-        ByteBuf content = Unpooled.wrappedBuffer(parts);
-        int length = content.readableBytes();
-        ByteBuf out = Unpooled.buffer().writeByte(tag);
-        if (length > 0xff) {
-            out.writeByte(0x82).writeShort(length);
-        } else if (length > 0x7f) {
-            out.writeByte(0x81).writeByte(length);
-        } else {
-            out.writeByte(length);
-        }
-        byte[] bytes = ByteBufUtil.getBytes(out.writeBytes(content));
-        content.release();
-        return bytes;
     }
 
     private static byte[] hex(String digits) {
