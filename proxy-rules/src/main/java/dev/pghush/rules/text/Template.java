@@ -81,7 +81,7 @@ public record Template(String encoded) {
 
     /** The value that starts here, at the start of a word. The first checks only spare most words the later ones. */
     private static @Nullable Placeholder startingAt(CharSequence text, int at, char c) {
-        if (Placeholder.hexDigit(c) && Placeholder.hexDigit(Letters.at(text, at + 3))) {
+        if (Letters.hexDigit(c) && Letters.hexDigit(Letters.at(text, at + 3))) {
             for (int i = 0; i <= Placeholder.TIME.ordinal(); i++) {
                 if (PLACEHOLDERS[i].end(text, at) > at) {
                     return PLACEHOLDERS[i];

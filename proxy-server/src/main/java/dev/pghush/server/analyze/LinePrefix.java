@@ -1,5 +1,6 @@
 package dev.pghush.server.analyze;
 
+import dev.pghush.rules.internal.text.Letters;
 import java.util.regex.Pattern;
 
 /**
@@ -146,10 +147,10 @@ final class LinePrefix {
     private static boolean allows(char escape, char c) {
         return switch (escape) {
             case 'm', 't', 's', 'q' -> false;
-            case 'p', 'P', 'l', 'x' -> Timestamps.digit(c);
-            case 'Q' -> Timestamps.digit(c) || c == '-';
-            case 'n' -> Timestamps.digit(c) || c == '.';
-            case 'v' -> Timestamps.digit(c) || c == '/' || c == '-';
+            case 'p', 'P', 'l', 'x' -> Letters.digit(c);
+            case 'Q' -> Letters.digit(c) || c == '-';
+            case 'n' -> Letters.digit(c) || c == '.';
+            case 'v' -> Letters.digit(c) || c == '/' || c == '-';
             case 'c' -> Character.digit(c, 16) >= 0 || c == '.';
             case 'e' -> Character.isLetterOrDigit(c);
             case 'r', 'h', 'L' -> c != ' ' && c != '=';

@@ -3,6 +3,7 @@ package dev.pghush.server.analyze;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.rules.internal.text.Letters;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
@@ -16,9 +17,9 @@ final class Timestamps {
     /** Stands for a time that the log does not give. */
     static final long NONE = Long.MIN_VALUE;
 
-    private static final String SHAPE = "0000-00-00 00:00:00";
+    private static final String SHAPE = "9999-99-99 99:99:99";
     private static final int MINUTE_LENGTH = "0000-00-00 00:00".length();
-    private static final String MILLIS = ".000";
+    private static final String MILLIS = ".999";
     private static final int MAX_ZONE = 6;
 
     /** Up to this second, in the year 2200, nanoseconds and their differences fit a long. */
@@ -30,7 +31,7 @@ final class Timestamps {
 
     /** The index behind the time that begins at {@code start}, or -1 if none does. */
     static int end(String text, int start) {
-        if (!shaped(text, start, SHAPE)) {
+        if (Letters.afterShape(text, start, SHAPE) == start) {
             return -1;
         }
         int zone = zoneStart(text, start);
@@ -40,7 +41,7 @@ final class Timestamps {
         boolean numeric = text.charAt(zone) == '+' || text.charAt(zone) == '-';
         int at = numeric ? zone + 1 : zone;
         while (at < Math.min(text.length(), zone + MAX_ZONE)
-                && (numeric ? digit(text.charAt(at)) : letter(text.charAt(at)))) {
+                && (numeric ? Letters.digit(text.charAt(at)) : letter(text.charAt(at)))) {
             at++;
         }
         return at - zone >= 2 ? at : -1;
@@ -75,10 +76,6 @@ final class Timestamps {
         }
     }
 
-    static boolean digit(char c) {
-        return c >= '0' && c <= '9';
-    }
-
     private long parseMinute() {
         try {
             long second = inZone(LocalDateTime.parse(minute.replace(' ', 'T'))).toEpochSecond();
@@ -104,22 +101,7 @@ final class Timestamps {
     }
 
     private static int zoneStart(String text, int start) {
-        int behindSeconds = start + SHAPE.length();
-        return behindSeconds + (shaped(text, behindSeconds, MILLIS) ? MILLIS.length() : 0) + 1;
-    }
-
-    /** In a shape, a zero stands for any digit. */
-    private static boolean shaped(String text, int start, String shape) {
-        if (start + shape.length() > text.length()) {
-            return false;
-        }
-        for (int i = 0; i < shape.length(); i++) {
-            char c = text.charAt(start + i);
-            if (shape.charAt(i) == '0' ? !digit(c) : c != shape.charAt(i)) {
-                return false;
-            }
-        }
-        return true;
+        return Letters.afterShape(text, start + SHAPE.length(), MILLIS) + 1;
     }
 
     private static boolean letter(char c) {

@@ -2,6 +2,7 @@ package dev.pghush.server.analyze;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.pghush.rules.internal.text.Letters;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -33,9 +34,9 @@ final class WrapperTimes {
         }
         // Milliseconds or microseconds since 1970 are seconds with a fraction and no point.
         int point = time.indexOf('.');
-        int whole = point >= 0 ? point : digitsEnd(time, 0) == time.length() ? EPOCH_DIGITS : time.length();
+        int whole = point >= 0 ? point : Letters.afterDigits(time, 0) == time.length() ? EPOCH_DIGITS : time.length();
         int fraction = point >= 0 ? point + 1 : whole;
-        int end = digitsEnd(time, fraction);
+        int end = Letters.afterDigits(time, fraction);
         if (second.length() != whole + time.length() - end
                 || !time.regionMatches(0, second, 0, whole)
                 || !time.regionMatches(end, second, whole, time.length() - end)) {
@@ -76,13 +77,5 @@ final class WrapperTimes {
                 return time;
             }
         }
-    }
-
-    private static int digitsEnd(String text, int start) {
-        int at = start;
-        while (at < text.length() && Timestamps.digit(text.charAt(at))) {
-            at++;
-        }
-        return at;
     }
 }

@@ -1,5 +1,7 @@
 package dev.pghush.rules.internal.template;
 
+import static dev.pghush.rules.internal.text.Letters.afterShape;
+
 import dev.pghush.rules.internal.text.Letters;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +40,7 @@ public enum Placeholder {
     /** Where a value of this kind that starts at {@code start} ends, or {@code start} if there is none. */
     public int end(CharSequence text, int start) {
         return switch (this) {
-            case UUID -> shaped(text, start, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
+            case UUID -> afterShape(text, start, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx");
             case HEX -> hex(text, start);
             case TIME -> time(text, start);
             case NUMBER -> number(text, start);
@@ -57,29 +59,26 @@ public enum Placeholder {
         return kind == TEXT || kind == REST;
     }
 
-    /** Whether a character can be part of a hexadecimal value. */
-    public static boolean hexDigit(char c) {
-        return Letters.digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
-    }
-
     private static int hex(CharSequence text, int start) {
         int at = start;
-        while (hexDigit(Letters.at(text, at))) {
+        while (Letters.hexDigit(Letters.at(text, at))) {
             at++;
         }
         return at - start >= MIN_HEX ? at : start;
     }
 
     private static int time(CharSequence text, int start) {
-        int date = shaped(text, start, "9999-99-99");
-        int at = Math.max(shaped(text, date, " 99:99"), shaped(text, date, "T99:99"));
+        int date = afterShape(text, start, "9999-99-99");
+        int at = Math.max(afterShape(text, date, " 99:99"), afterShape(text, date, "T99:99"));
         if (date == start || at == date) {
             return date;
         }
-        at = shaped(text, at, ":99");
+        at = afterShape(text, at, ":99");
         at = fraction(text, at);
-        int zone = Math.max(shaped(text, at, "+99"), shaped(text, at, "-99"));
-        return zone > at ? Math.max(shaped(text, zone, ":99"), shaped(text, zone, "99")) : shaped(text, at, "Z");
+        int zone = Math.max(afterShape(text, at, "+99"), afterShape(text, at, "-99"));
+        return zone > at
+                ? Math.max(afterShape(text, zone, ":99"), afterShape(text, zone, "99"))
+                : afterShape(text, at, "Z");
     }
 
     private static int number(CharSequence text, int start) {
@@ -97,17 +96,5 @@ public enum Placeholder {
     private static int quoted(CharSequence text, int start, char quote) {
         int close = text.charAt(start) == quote ? Letters.find(text, quote, start + 1, text.length()) : text.length();
         return close < text.length() ? close + 1 : start;
-    }
-
-    /** In a shape, 9 is a digit and x is a hexadecimal one. */
-    private static int shaped(CharSequence text, int start, String shape) {
-        for (int i = 0; i < shape.length(); i++) {
-            char c = Letters.at(text, start + i);
-            char wanted = shape.charAt(i);
-            if (!(wanted == '9' ? Letters.digit(c) : wanted == 'x' ? hexDigit(c) : c == wanted)) {
-                return start;
-            }
-        }
-        return start + shape.length();
     }
 }

@@ -97,7 +97,7 @@ public final class Tokens {
             kinds[count] = start + 1 < text.length() ? Placeholder.decode(text.charAt(start + 1)) : null;
             return start + 2;
         }
-        if (first == '-' || first == '"' || first == '\'' || Placeholder.hexDigit(first)) {
+        if (first == '-' || first == '"' || first == '\'' || Letters.hexDigit(first)) {
             for (Placeholder kind : VALUES) {
                 int end = kind.end(text, start);
                 if (end > start && endOfWord(end) == end && Letters.find(text, '\0', start, end) == end) {

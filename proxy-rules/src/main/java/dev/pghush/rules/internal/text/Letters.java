@@ -23,6 +23,23 @@ public final class Letters {
         return c >= '0' && c <= '9';
     }
 
+    /** Whether it is a hexadecimal digit. */
+    public static boolean hexDigit(char c) {
+        return digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+    }
+
+    /** The index behind a text of this shape, or {@code start} if there is none. A 9 is any digit, and an x a hexadecimal one. */
+    public static int afterShape(CharSequence text, int start, String shape) {
+        for (int i = 0; i < shape.length(); i++) {
+            char c = at(text, start + i);
+            char wanted = shape.charAt(i);
+            if (!(wanted == '9' ? digit(c) : wanted == 'x' ? hexDigit(c) : c == wanted)) {
+                return start;
+            }
+        }
+        return start + shape.length();
+    }
+
     /** The index behind a run of digits. */
     public static int afterDigits(CharSequence text, int start) {
         int at = start;
