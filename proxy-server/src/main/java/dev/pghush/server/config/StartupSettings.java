@@ -1,5 +1,6 @@
 package dev.pghush.server.config;
 
+import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.transport.Address;
 import dev.pghush.core.transport.Transport;
 import dev.pghush.rules.syntax.Words;
@@ -30,6 +31,13 @@ public record StartupSettings(
         int threads) {
     /** A setting that has changed in the file, and that only a restart applies. */
     public record Pending(String setting, String inForce, String wanted) {}
+
+    /** How many event loops to run: as set, or as the cores and the memory suggest. */
+    public int loops() {
+        return threads > 0
+                ? threads
+                : Memory.ofThisProcess().loops(Runtime.getRuntime().availableProcessors());
+    }
 
     /** The settings that differ in a newer configuration. */
     public List<Pending> pending(StartupSettings newer) {

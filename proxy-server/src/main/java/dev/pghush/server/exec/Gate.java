@@ -6,7 +6,6 @@ import dev.pghush.core.count.Books;
 import dev.pghush.core.count.Figures;
 import dev.pghush.core.internal.Moment;
 import dev.pghush.core.internal.memory.HeapShares;
-import dev.pghush.core.internal.memory.Memory;
 import dev.pghush.core.internal.tally.Ranking;
 import dev.pghush.rules.Watcher;
 import dev.pghush.rules.internal.tally.SiteRow;
@@ -108,10 +107,7 @@ public final class Gate {
         if (baseline != null && checks.update) {
             SavedFile.check(baseline);
         }
-        int threads = settings.threads() > 0
-                ? settings.threads()
-                : Memory.ofThisProcess().loops(Runtime.getRuntime().availableProcessors());
-        sites = SiteTallies.bySiteAlone(settings.skipFunctions(), threads, HEAP_BYTES);
+        sites = SiteTallies.bySiteAlone(settings.skipFunctions(), settings.loops(), HEAP_BYTES);
     }
 
     /** What the proxy must show each notice to. */

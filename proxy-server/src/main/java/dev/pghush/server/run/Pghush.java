@@ -94,9 +94,7 @@ public final class Pghush implements AutoCloseable {
             }
         }
         Memory memory = Memory.ofThisProcess();
-        int loops = startup.threads() > 0
-                ? startup.threads()
-                : memory.loops(Runtime.getRuntime().availableProcessors());
+        int loops = startup.loops();
         Transport transport = transport(startup.transport());
         Budget budget = new Budget(memory.buffers(startup.memory()));
         runtime = new ProxyRuntime(
