@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigParseOptions;
-import com.typesafe.config.ConfigRenderOptions;
 import com.typesafe.config.ConfigSyntax;
 import dev.pghush.rules.Example;
 import dev.pghush.rules.Mute;
@@ -149,7 +148,7 @@ public final class ConfigEdit {
         List<String> wanted = Stream.concat(added.stream().map(entry -> entry.rule.name()), before.stream())
                 .toList();
         List<String> reasons = new ArrayList<>();
-        for (String candidate : json ? jsonCandidates(key, added, defaults) : hoconCandidates(key, added, defaults)) {
+        for (String candidate : json ? jsonCandidates(key, added) : hoconCandidates(key, added, defaults)) {
             try {
                 if (names.apply(meaning(candidate)).toList().equals(wanted)) {
                     text = candidate;
@@ -196,7 +195,7 @@ public final class ConfigEdit {
         return candidates;
     }
 
-    private List<String> jsonCandidates(String key, List<Entry> entries, String defaults) {
+    private List<String> jsonCandidates(String key, List<Entry> entries) {
         String items = entries.stream().map(entry -> entry.rule.json()).collect(joining(",\n"));
         List<String> candidates = new ArrayList<>();
         Matcher place = find("\"(?<key>" + key + "|pghush)\"\\s*+:\\s*+(?<open>[\\[{])(?<empty>(?=\\s*+[\\]}]))?");
@@ -208,9 +207,8 @@ public final class ConfigEdit {
             String comma = place.group("empty") == null ? "," : "";
             if (place.group("key").equalsIgnoreCase("pghush")) {
                 String all = items
-                        + defaults.lines()
-                                .filter(line -> line.startsWith("{"))
-                                .map(rule -> ",\n" + asJson(rule))
+                        + (key.equals("rules") ? DefaultRules.json() : Stream.<String>empty())
+                                .map(rule -> ",\n" + rule)
                                 .collect(joining());
                 candidates.add(replace(
                         open, open + 1, "{" + below(open, "\"" + key + "\": [\n" + all.indent(2) + "]" + comma)));
@@ -256,10 +254,6 @@ public final class ConfigEdit {
         } catch (com.typesafe.config.ConfigException.Parse hocon) {
             return false;
         }
-    }
-
-    private static String asJson(String hocon) {
-        return ConfigFactory.parseString(hocon).root().render(ConfigRenderOptions.concise());
     }
 
     private boolean endsLine(int index) {

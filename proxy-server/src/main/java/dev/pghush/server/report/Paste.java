@@ -5,8 +5,6 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toCollection;
 
-import com.typesafe.config.ConfigFactory;
-import com.typesafe.config.ConfigRenderOptions;
 import dev.pghush.rules.internal.config.Block;
 import dev.pghush.rules.internal.config.DefaultRules;
 import dev.pghush.server.config.SuggestedRule;
@@ -81,10 +79,7 @@ public record Paste(List<String> routes, String where, String text, String listW
     }
 
     private static String defaultList() {
-        return DefaultRules.text()
-                .lines()
-                .map(rule -> "  " + ConfigFactory.parseString(rule).root().render(ConfigRenderOptions.concise()))
-                .collect(joining(",\n", "\"rules\": [\n", "\n]"));
+        return DefaultRules.json().map(rule -> "  " + rule).collect(joining(",\n", "\"rules\": [\n", "\n]"));
     }
 
     private Paste forRoutes(List<String> names) {
