@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 /** What each path answers. Scrapes and reports each have a thread, so neither waits for the other, and a probe for neither. */
 final class Endpoints {
     /** What a path needs of each replica, and what it makes of that. */
-    private record Report(SnapshotRequest needs, Function<Fleet, Reply> reply) {
-        static Report json(SnapshotRequest needs, Function<Fleet, Record> answer) {
-            return new Report(needs, answer.andThen(Reply::json));
+    private record Query(SnapshotRequest needs, Function<Fleet, Reply> reply) {
+        static Query json(SnapshotRequest needs, Function<Fleet, Record> answer) {
+            return new Query(needs, answer.andThen(Reply::json));
         }
     }
 
@@ -57,9 +57,9 @@ final class Endpoints {
         } else if (path.equals("/metrics")) {
             return scrapes.reply(() -> completedFuture(metrics), wanted, all -> all.scrape(scraper, scrapes));
         }
-        Report report = report(asked);
-        if (report != null) {
-            return reports.reply(() -> replicas.gather(report.needs, asked.withPeers()), wanted, report.reply);
+        Query query = query(asked);
+        if (query != null) {
+            return reports.reply(() -> replicas.gather(query.needs, asked.withPeers()), wanted, query.reply);
         }
         return completedFuture(
                 Page.file(path)
@@ -75,38 +75,38 @@ final class Endpoints {
                         stuck == null, "an event loop has not answered for " + LocalReplica.STUCK_SECONDS + " s"));
     }
 
-    private static @Nullable Report report(Parameters asked) {
+    private static @Nullable Query query(Parameters asked) {
         return switch (asked.uri().path()) {
             case "/api/offenders" -> {
                 Search search = asked.search();
-                yield Report.json(SnapshotRequest.of(Part.OFFENDERS), fleet -> Offenders.of(fleet, search));
+                yield Query.json(SnapshotRequest.of(Part.OFFENDERS), fleet -> Offenders.of(fleet, search));
             }
             case "/api/statements" -> {
                 StatementSearch search = asked.statementSearch();
-                yield Report.json(
+                yield Query.json(
                         SnapshotRequest.of(Part.STATEMENTS, Part.OFFENDERS),
                         fleet -> Statements.of(new Breakdown(fleet), search));
             }
             case "/api/source" -> source(asked);
             case "/api/sessions" -> {
                 int limit = asked.limit(Search.MAX_LIMIT);
-                yield Report.json(SnapshotRequest.of(Part.SESSIONS), fleet -> fleet.sessions(limit));
+                yield Query.json(SnapshotRequest.of(Part.SESSIONS), fleet -> fleet.sessions(limit));
             }
-            case "/api/floods" -> Report.json(SnapshotRequest.of(Part.FLOODS), Fleet::floods);
-            case "/api/overview" -> Report.json(SnapshotRequest.of(Part.CONFIGURATION), Fleet::overview);
+            case "/api/floods" -> Query.json(SnapshotRequest.of(Part.FLOODS), Fleet::floods);
+            case "/api/overview" -> Query.json(SnapshotRequest.of(Part.CONFIGURATION), Fleet::overview);
             case "/api/snapshot" -> {
                 SnapshotRequest request = asked.request();
                 int rows = asked.rows();
-                yield Report.json(request, fleet -> fleet.only(request, rows));
+                yield Query.json(request, fleet -> fleet.only(request, rows));
             }
             default -> null;
         };
     }
 
-    private static Report source(Parameters asked) {
+    private static Query source(Parameters asked) {
         String site = asked.site().orElseThrow(() -> new Parameters.Bad("Give site, the site_id of an offender."));
         Map<Search.Filter, String> whose = asked.filters(Search.Filter.class);
-        return new Report(
+        return new Query(
                 new SnapshotRequest(Set.of(Part.OFFENDERS, Part.CONFIGURATION), Set.of(site)),
                 fleet -> SiteReport.of(fleet, site, whose)
                         .map(Reply::json)

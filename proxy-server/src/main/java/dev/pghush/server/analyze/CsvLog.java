@@ -162,14 +162,14 @@ final class CsvLog {
                 row[SESSION],
                 row[TRANSACTION]);
         Entry entry = new Entry(head, level, row[LEVEL]);
-        entry.set(Part.SQLSTATE, row[SQLSTATE]);
-        entry.set(Part.MESSAGE, row[MESSAGE]);
-        entry.set(Part.DETAIL, row[DETAIL]);
-        entry.set(Part.HINT, row[HINT]);
-        entry.set(Part.QUERY, row[QUERY]);
-        entry.set(Part.CONTEXT, row[CONTEXT]);
-        entry.set(Part.STATEMENT, row[STATEMENT]);
-        entry.set(Part.LOCATION, row[LOCATION]);
+        entry.set(EntryPart.SQLSTATE, row[SQLSTATE]);
+        entry.set(EntryPart.MESSAGE, row[MESSAGE]);
+        entry.set(EntryPart.DETAIL, row[DETAIL]);
+        entry.set(EntryPart.HINT, row[HINT]);
+        entry.set(EntryPart.QUERY, row[QUERY]);
+        entry.set(EntryPart.CONTEXT, row[CONTEXT]);
+        entry.set(EntryPart.STATEMENT, row[STATEMENT]);
+        entry.set(EntryPart.LOCATION, row[LOCATION]);
         entry.writtenBy(row.length > BACKEND_TYPE ? row[BACKEND_TYPE] : "");
         return entry;
     }

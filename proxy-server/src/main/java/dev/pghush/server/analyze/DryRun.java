@@ -226,7 +226,7 @@ final class DryRun {
     }
 
     private static boolean endsStatement(Entry entry) {
-        String message = entry.get(Part.MESSAGE);
+        String message = entry.get(EntryPart.MESSAGE);
         return entry.level == Level.ERROR
                 || message.startsWith("statement: ")
                 || message.startsWith("execute ")

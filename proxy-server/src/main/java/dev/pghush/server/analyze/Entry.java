@@ -22,7 +22,7 @@ final class Entry {
     /** Whether it is another server's notice, which dblink or postgres_fdw has put into this log. */
     boolean remote;
 
-    private final @Nullable String[] parts = new String[Part.COUNT];
+    private final @Nullable String[] parts = new String[EntryPart.COUNT];
 
     Entry(EntryHeader head, Level level, String levelWord) {
         this.head = head;
@@ -31,13 +31,13 @@ final class Entry {
     }
 
     /** A part's text, or an empty one. */
-    String get(Part part) {
+    String get(EntryPart part) {
         String text = parts[part.ordinal()];
         return text == null ? "" : text;
     }
 
     /** Only a damaged log has a zero within a text. No notice can, and templates use it as a mark of their own. */
-    void set(Part part, String text) {
+    void set(EntryPart part, String text) {
         parts[part.ordinal()] = text.replace('\0', '\ufffd');
     }
 

@@ -172,10 +172,10 @@ final class JsonLog {
                 record.get(Member.TRANSACTION));
         Entry entry = new Entry(head, level, record.get(Member.SEVERITY));
         entry.bytes = line.bytes;
-        entry.set(Part.SQLSTATE, record.has(Member.SQLSTATE) ? record.get(Member.SQLSTATE) : "00000");
+        entry.set(EntryPart.SQLSTATE, record.has(Member.SQLSTATE) ? record.get(Member.SQLSTATE) : "00000");
         // CloudNativePG takes pgaudit's message apart.
         entry.set(
-                Part.MESSAGE,
+                EntryPart.MESSAGE,
                 record.has(Member.AUDIT_TYPE)
                         ? "AUDIT: %s,,,%s,%s,"
                                 .formatted(
@@ -183,13 +183,13 @@ final class JsonLog {
                                         record.get(Member.AUDIT_CLASS),
                                         record.get(Member.AUDIT_COMMAND))
                         : record.get(Member.MESSAGE));
-        entry.set(Part.DETAIL, record.get(Member.DETAIL));
-        entry.set(Part.HINT, record.get(Member.HINT));
-        entry.set(Part.QUERY, record.get(Member.QUERY));
-        entry.set(Part.CONTEXT, record.get(Member.CONTEXT));
-        entry.set(Part.STATEMENT, record.get(Member.STATEMENT));
+        entry.set(EntryPart.DETAIL, record.get(Member.DETAIL));
+        entry.set(EntryPart.HINT, record.get(Member.HINT));
+        entry.set(EntryPart.QUERY, record.get(Member.QUERY));
+        entry.set(EntryPart.CONTEXT, record.get(Member.CONTEXT));
+        entry.set(EntryPart.STATEMENT, record.get(Member.STATEMENT));
         entry.set(
-                Part.LOCATION,
+                EntryPart.LOCATION,
                 record.has(Member.FILE)
                         ? record.get(Member.ROUTINE) + ", " + record.get(Member.FILE) + ":" + record.get(Member.LINE)
                         : record.get(Member.LOCATION));

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param text all of it, with the colon and the spaces behind that
  * @param level set if the label begins an entry
  */
-record Label(String word, String text, @Nullable Level level, Part part) {
+record Label(String word, String text, @Nullable Level level, EntryPart part) {
     /** No prefix is longer than this. */
     private static final int MAX_PREFIX = 1024;
 
@@ -86,7 +86,7 @@ record Label(String word, String text, @Nullable Level level, Part part) {
                                 text.substring(0, text.indexOf(':')),
                                 text,
                                 isLevel ? levels[i] : null,
-                                Part.values()[isLevel ? 0 : i - levels.length + 1]));
+                                EntryPart.values()[isLevel ? 0 : i - levels.length + 1]));
             }
         }
         return new ArrayList<>(byText.values());

@@ -80,7 +80,7 @@ enum LineKind {
         if (entry.remote || (raised && entry.level == Level.LOG)) {
             return entry.remote ? REMOTE_NOTICE : RAISED_LOG;
         }
-        String message = raised ? "" : entry.get(Part.MESSAGE);
+        String message = raised ? "" : entry.get(EntryPart.MESSAGE);
         for (LineKind kind : ALL) {
             if ((kind.level == null || kind.level == entry.level)
                     && kind.start.matcher(message).lookingAt()) {

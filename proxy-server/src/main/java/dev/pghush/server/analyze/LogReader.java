@@ -183,7 +183,7 @@ final class LogReader {
      * first words are translated, so this goes by the label behind them. It returns that notice, or else the entry.
      */
     private static Entry relayedIn(Entry entry) {
-        String message = entry.get(Part.MESSAGE);
+        String message = entry.get(EntryPart.MESSAGE);
         Label.Found found = Label.first(message);
         Level level = found == null ? null : found.label().level();
         if (found == null || level == null || level.notice == null || message.indexOf(": ") != found.start() - 2) {
@@ -192,7 +192,7 @@ final class LogReader {
         Entry notice = new Entry(entry.head, level, found.label().word());
         notice.bytes = entry.bytes;
         notice.remote = true;
-        Part part = Part.MESSAGE;
+        EntryPart part = EntryPart.MESSAGE;
         int start = found.end();
         for (int end = message.indexOf('\n', start); end >= 0; end = message.indexOf('\n', end + 1)) {
             Label.Found next = Label.first(message.substring(end + 1, Math.min(message.length(), end + 32)));

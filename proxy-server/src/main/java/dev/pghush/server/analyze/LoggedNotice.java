@@ -44,7 +44,9 @@ final class LoggedNotice implements Notice {
     private static final int ELLIPSIS_BYTES = 3;
 
     /** The parts that a client gets, and whose size varies. */
-    private static final Part[] SENT = {Part.MESSAGE, Part.DETAIL, Part.HINT, Part.QUERY, Part.CONTEXT, Part.LOCATION};
+    private static final EntryPart[] SENT = {
+        EntryPart.MESSAGE, EntryPart.DETAIL, EntryPart.HINT, EntryPart.QUERY, EntryPart.CONTEXT, EntryPart.LOCATION
+    };
 
     private final Entry entry;
     private final Severity severity;
@@ -52,7 +54,7 @@ final class LoggedNotice implements Notice {
     private final Source source;
     private final String file;
     private final String line;
-    private final int[] partBytes = new int[Part.COUNT];
+    private final int[] partBytes = new int[EntryPart.COUNT];
     private final int wireBytes;
     private final long place;
 
@@ -61,14 +63,14 @@ final class LoggedNotice implements Notice {
         this.entry = entry;
         this.severity = severity;
         this.inspected = inspected;
-        for (Part part : SENT) {
+        for (EntryPart part : SENT) {
             partBytes[part.ordinal()] = fieldBytes(entry.get(part));
         }
         if (entry.remote) {
-            partBytes[Part.CONTEXT.ordinal()] += REMOTE_CONTEXT_BYTES;
+            partBytes[EntryPart.CONTEXT.ordinal()] += REMOTE_CONTEXT_BYTES;
         }
 
-        String location = entry.get(Part.LOCATION);
+        String location = entry.get(EntryPart.LOCATION);
         int comma = location.indexOf(", ");
         int colon = location.lastIndexOf(':');
         Language language;
@@ -77,14 +79,14 @@ final class LoggedNotice implements Notice {
             language = languageOfRoutine(routine);
             file = location.substring(comma + 2, colon);
             line = location.substring(colon + 1);
-            partBytes[Part.LOCATION.ordinal()] = fieldBytes(routine) + fieldBytes(file) + fieldBytes(line);
+            partBytes[EntryPart.LOCATION.ordinal()] = fieldBytes(routine) + fieldBytes(file) + fieldBytes(line);
         } else {
-            language = entry.remote ? PLPGSQL : languageOfContext(entry.get(Part.CONTEXT));
+            language = entry.remote ? PLPGSQL : languageOfContext(entry.get(EntryPart.CONTEXT));
             file = "";
             // The wording of the server's own notice stands in for its line, so that different messages are different
             // sites.
-            line = language == null ? Long.toHexString(Template.hash(entry.get(Part.MESSAGE))) : "";
-            partBytes[Part.LOCATION.ordinal()] = language == null ? SERVER_LOCATION_BYTES : language.locationBytes;
+            line = language == null ? Long.toHexString(Template.hash(entry.get(EntryPart.MESSAGE))) : "";
+            partBytes[EntryPart.LOCATION.ordinal()] = language == null ? SERVER_LOCATION_BYTES : language.locationBytes;
         }
         source = language == null ? Source.SERVER : Source.RAISE;
 
@@ -114,10 +116,10 @@ final class LoggedNotice implements Notice {
     @Override
     public @Nullable String text(Field field) {
         String text = switch (field) {
-            case SQLSTATE -> entry.get(Part.SQLSTATE);
-            case MESSAGE -> entry.get(Part.MESSAGE);
-            case DETAIL -> entry.get(Part.DETAIL);
-            case CONTEXT -> entry.get(Part.CONTEXT);
+            case SQLSTATE -> entry.get(EntryPart.SQLSTATE);
+            case MESSAGE -> entry.get(EntryPart.MESSAGE);
+            case DETAIL -> entry.get(EntryPart.DETAIL);
+            case CONTEXT -> entry.get(EntryPart.CONTEXT);
             case FILE -> file;
             case LINE -> line;
         };
@@ -137,7 +139,7 @@ final class LoggedNotice implements Notice {
 
     @Override
     public long likeness() {
-        String message = entry.get(Part.MESSAGE);
+        String message = entry.get(EntryPart.MESSAGE);
         long hash = place;
         for (int i = 0, end = Math.min(message.length(), inspected); i < end; i++) {
             char letter = message.charAt(i);
@@ -152,7 +154,7 @@ final class LoggedNotice implements Notice {
         int sum = 0;
         for (Trim trim : trims) {
             int saved = 0;
-            for (Part part : SENT) {
+            for (EntryPart part : SENT) {
                 int kept = kept(part, left[part.ordinal()], trim);
                 saved += left[part.ordinal()] - kept;
                 left[part.ordinal()] = kept;
@@ -166,12 +168,12 @@ final class LoggedNotice implements Notice {
     }
 
     /** A text that is truncated keeps whole characters, and ends in an ellipsis. */
-    private int kept(Part part, int bytes, Trim trim) {
+    private int kept(EntryPart part, int bytes, Trim trim) {
         if (trim.strip().stream().anyMatch(stripped -> stripped.name().equals(part.name()))) {
             return 0;
         }
         int limit = Math.min(trim.truncate(), inspected);
-        if (part == Part.LOCATION || bytes - FIELD_OVERHEAD <= limit) {
+        if (part == EntryPart.LOCATION || bytes - FIELD_OVERHEAD <= limit) {
             return bytes;
         }
         byte[] text = entry.get(part).getBytes(UTF_8);

@@ -81,7 +81,7 @@ final class LoggedSession implements SessionView {
             rawHash = raw;
             statementId = sql == null ? 0 : StatementReader.idOf(sql);
         }
-        statementHash = notice.remote ? hashOfOpening(notice.get(Part.MESSAGE)) : statementId;
+        statementHash = notice.remote ? hashOfOpening(notice.get(EntryPart.MESSAGE)) : statementId;
     }
 
     void end() {
@@ -114,7 +114,7 @@ final class LoggedSession implements SessionView {
 
     @Override
     public @Nullable String statement() {
-        String sql = entry == null ? "" : entry.get(Part.STATEMENT);
+        String sql = entry == null ? "" : entry.get(EntryPart.STATEMENT);
         return sql.isEmpty() ? null : sql.substring(0, Math.min(sql.length(), MAX_STATEMENT));
     }
 

@@ -42,8 +42,8 @@ final class MissingFields {
         note(MatchKey.DATABASE, notice.head.database());
         note(MatchKey.APPLICATION, notice.head.application());
         note(MatchKey.CLIENT, notice.head.client());
-        note(MatchKey.SQLSTATE, notice.get(Part.SQLSTATE));
-        note(MatchKey.CONTEXT, notice.get(Part.CONTEXT));
+        note(MatchKey.SQLSTATE, notice.get(EntryPart.SQLSTATE));
+        note(MatchKey.CONTEXT, notice.get(EntryPart.CONTEXT));
     }
 
     /** Whether the log may be at the default level, which leaves out all notices but warnings. */

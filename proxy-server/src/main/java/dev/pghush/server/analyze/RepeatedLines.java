@@ -68,7 +68,7 @@ public final class RepeatedLines {
     RepeatedLines() {}
 
     void take(Entry entry) {
-        String context = entry.get(Part.CONTEXT);
+        String context = entry.get(EntryPart.CONTEXT);
         String place = context.substring(0, Math.min(MAX_MESSAGE, indexOrEnd(context, "\n")));
         // Behind a quote, these words are within some statement.
         int language = place.indexOf("PL/");
@@ -77,10 +77,11 @@ public final class RepeatedLines {
                 && (!place.startsWith("PL/pgSQL", language) || place.contains("RAISE") || place.contains("ASSERT"));
         // An exception of PL/Python has its traceback ahead of its function.
         raised |= place.startsWith("Traceback");
-        LineKind kind = LineKind.of(entry, raised && !entry.get(Part.MESSAGE).startsWith("AUDIT: "));
+        LineKind kind =
+                LineKind.of(entry, raised && !entry.get(EntryPart.MESSAGE).startsWith("AUDIT: "));
         // A function can put any value anywhere into its message, so its line stands for it.
-        String wording = raised && kind != LineKind.AUDIT ? place : wording(kind, entry.get(Part.MESSAGE));
-        String state = entry.get(Part.SQLSTATE);
+        String wording = raised && kind != LineKind.AUDIT ? place : wording(kind, entry.get(EntryPart.MESSAGE));
+        String state = entry.get(EntryPart.SQLSTATE);
         state = state.length() == 5 && !state.equals("00000") ? state : "";
         long key = Hash.add(
                 Hash.add(Hash.add(Hash.add(Hash.EMPTY, kind.ordinal()), entry.level.ordinal()), state), wording);

@@ -31,9 +31,9 @@ final class StderrLog {
     private @Nullable Entry entry;
     private String writer = "";
     private String session = "";
-    private @Nullable Part part;
+    private @Nullable EntryPart part;
     private final StringBuilder longPart = new StringBuilder();
-    private final String[] latestTexts = new String[Part.values().length];
+    private final String[] latestTexts = new String[EntryPart.values().length];
 
     StderrLog(@Nullable String prefix, ReadCounts counts, Consumer<Entry> reader) {
         this.prefixes = new Prefixes(prefix, counts);
@@ -81,7 +81,7 @@ final class StderrLog {
         current.bytes += bytes;
         current.set(part, text(part, line, found.end()));
         // libpq leaves a notice's CONTEXT out.
-        current.remote &= part != Part.CONTEXT;
+        current.remote &= part != EntryPart.CONTEXT;
         return null;
     }
 
@@ -107,7 +107,7 @@ final class StderrLog {
                 line.wrapper == Wrapper.NONE ? head : head.from(writer, time),
                 level,
                 found.label().word());
-        begun.set(Part.SQLSTATE, sqlState.isEmpty() ? line.sqlState : sqlState);
+        begun.set(EntryPart.SQLSTATE, sqlState.isEmpty() ? line.sqlState : sqlState);
         begun.remote = remote;
         begun.writtenBy(backendType);
         // Where the prefix names users, only a process without a client has none.
@@ -118,7 +118,7 @@ final class StderrLog {
     }
 
     /** Within a flood a part is mostly the same as before, and then its string is used again. */
-    private String text(Part of, String line, int start) {
+    private String text(EntryPart of, String line, int start) {
         String text = line.substring(start);
         if (!text.equals(latestTexts[of.ordinal()])) {
             latestTexts[of.ordinal()] = text;
@@ -155,10 +155,10 @@ final class StderrLog {
             return;
         }
         // A verbose log has a LOCATION, and the SQLSTATE ahead of the message.
-        String message = ended.get(Part.MESSAGE);
-        if (!ended.get(Part.LOCATION).isEmpty() && message.startsWith(": ", SQLSTATE_LENGTH)) {
-            ended.set(Part.SQLSTATE, message.substring(0, SQLSTATE_LENGTH));
-            ended.set(Part.MESSAGE, message.substring(SQLSTATE_LENGTH + 2));
+        String message = ended.get(EntryPart.MESSAGE);
+        if (!ended.get(EntryPart.LOCATION).isEmpty() && message.startsWith(": ", SQLSTATE_LENGTH)) {
+            ended.set(EntryPart.SQLSTATE, message.substring(0, SQLSTATE_LENGTH));
+            ended.set(EntryPart.MESSAGE, message.substring(SQLSTATE_LENGTH + 2));
         }
         reader.accept(ended);
     }

@@ -152,7 +152,11 @@ final class DatabaseChecks {
                 order by tgrelid::regclass::text, tgname""";
         return new NoticeSources(rows(routines).stream()
                         .map(row -> new NoticeSources.Routine(
-                                row.get(0), row.get(1), row.get(2), row.get(3), Body.of(row.get(4), row.get(5))))
+                                row.get(0),
+                                row.get(1),
+                                row.get(2),
+                                row.get(3),
+                                FunctionBody.of(row.get(4), row.get(5))))
                         .toList())
                 .diagnoses(rows(triggers).stream()
                         .map(row -> new NoticeSources.Trigger(row.get(0), row.get(1), row.get(2)))

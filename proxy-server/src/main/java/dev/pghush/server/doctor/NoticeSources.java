@@ -21,7 +21,7 @@ final class NoticeSources {
      *
      * @param extension the extension that it belongs to, or empty for the user's own
      */
-    record Routine(String signature, String schema, String name, String extension, Body body) {}
+    record Routine(String signature, String schema, String name, String extension, FunctionBody body) {}
 
     /** An enabled row trigger on one of the user's tables. {@code function} is a signature. */
     record Trigger(String name, String table, String function) {}
@@ -39,8 +39,8 @@ final class NoticeSources {
             known = raising.size();
             routines.stream().filter(this::raises).forEach(routine -> {
                 raising.add(routine.signature());
-                raisingNames.add(Body.plain(routine.name()));
-                raisingNames.add(Body.plain(routine.schema() + "." + routine.name()));
+                raisingNames.add(FunctionBody.plain(routine.name()));
+                raisingNames.add(FunctionBody.plain(routine.schema() + "." + routine.name()));
             });
         } while (raising.size() > known);
     }
@@ -88,9 +88,10 @@ final class NoticeSources {
     }
 
     private Stream<Diagnosis> inLoops(Routine routine) {
-        List<Body.Step> raises =
-                routine.body().raises().stream().filter(Body.Step::inLoop).toList();
-        List<Body.Step> calls = routine.body().calls().stream()
+        List<FunctionBody.Step> raises = routine.body().raises().stream()
+                .filter(FunctionBody.Step::inLoop)
+                .toList();
+        List<FunctionBody.Step> calls = routine.body().calls().stream()
                 .filter(call -> call.inLoop() && raisingNames.contains(call.callee()))
                 .toList();
         List<String> texts = new ArrayList<>();
@@ -100,7 +101,11 @@ final class NoticeSources {
         if (!calls.isEmpty()) {
             texts.add("calls %s, which can raise a notice, inside a loop, at line %s"
                     .formatted(
-                            calls.stream().map(Body.Step::callee).distinct().collect(joining(" and ")), lines(calls)));
+                            calls.stream()
+                                    .map(FunctionBody.Step::callee)
+                                    .distinct()
+                                    .collect(joining(" and ")),
+                            lines(calls)));
         }
         return texts.stream()
                 .map(text -> Diagnosis.warn(
@@ -108,7 +113,7 @@ final class NoticeSources {
                         "lower the notice to DEBUG, or raise it once after the loop"));
     }
 
-    private static String lines(List<Body.Step> steps) {
+    private static String lines(List<FunctionBody.Step> steps) {
         return steps.stream()
                 .map(step -> String.valueOf(step.line()))
                 .distinct()

@@ -53,8 +53,8 @@ class LogReaderTest {
         assertThat(Instant.EPOCH.plusNanos(head.time())).isEqualTo("2026-03-01T09:30:00Z");
         assertThat(List.of(head.session(), head.user(), head.database(), head.application()))
                 .containsExactly(session, user, database, application);
-        assertThat(entries.get(0).get(Part.MESSAGE)).isEqualTo("a\nb");
-        assertThat(entries.get(0).get(Part.CONTEXT)).isEqualTo(CONTEXT);
+        assertThat(entries.get(0).get(EntryPart.MESSAGE)).isEqualTo("a\nb");
+        assertThat(entries.get(0).get(EntryPart.CONTEXT)).isEqualTo(CONTEXT);
         assertThat(counts.warnings(UTF_8)).isEmpty();
     }
 
@@ -87,10 +87,10 @@ class LogReaderTest {
                 %1$sLOG:  statement: select 'said: NOTICE:  nor this'
                 """.formatted(PREFIX));
         assertThat(entries)
-                .extracting(entry -> entry.remote + " " + entry.level + " " + entry.get(Part.DETAIL))
+                .extracting(entry -> entry.remote + " " + entry.level + " " + entry.get(EntryPart.DETAIL))
                 .containsExactly("true NOTICE more", "true NOTICE more", "false LOG ");
         assertThat(entries.subList(0, 2))
-                .allMatch(entry -> entry.get(Part.MESSAGE).equals("row 1"));
+                .allMatch(entry -> entry.get(EntryPart.MESSAGE).equals("row 1"));
         assertThat(read("", "NOTICE:  of a server without a prefix\n"))
                 .singleElement()
                 .matches(entry -> !entry.remote);
@@ -100,7 +100,7 @@ class LogReaderTest {
     void aCsvRecordKeepsItsLineBreaksAndQuotesAndOneThatIsCutCostsNoOther() throws IOException {
         String whole = CSV.formatted("said \"\"hi\"\",\nNOTICE:  twice");
         assertThat(read(null, whole.substring(0, whole.indexOf("hi")) + "\n" + whole))
-                .extracting(entry -> entry.get(Part.MESSAGE) + " " + entry.head.client() + " " + entry.background)
+                .extracting(entry -> entry.get(EntryPart.MESSAGE) + " " + entry.head.client() + " " + entry.background)
                 .containsExactly("said \"hi\",\nNOTICE:  twice 10.0.0.5 false");
         assertThat(counts.warnings(UTF_8)).singleElement().asString().contains("1 line, the first at log:1");
     }
@@ -110,7 +110,7 @@ class LogReaderTest {
         String good = CSV.formatted("x".repeat(20_000));
         String start = "2026-03-01 09:30:00.123 UTC,,,";
         assertThat(read(null, start + "a\"b,\"c\n" + good + start + "a\rb,c\n" + good + start + "\"a\"b\n" + good))
-                .extracting(entry -> entry.get(Part.MESSAGE).length())
+                .extracting(entry -> entry.get(EntryPart.MESSAGE).length())
                 .containsExactly(20_000, 20_000, 20_000);
         assertThat(counts.warnings(UTF_8)).singleElement().asString().contains("3 lines");
     }
@@ -132,7 +132,7 @@ class LogReaderTest {
             String damaged = Damage.of(log, random);
             assertThat(read(null, damaged + "\n" + CSV.formatted("whole")))
                     .as("%s", damaged)
-                    .anyMatch(entry -> entry.get(Part.MESSAGE).equals("whole"));
+                    .anyMatch(entry -> entry.get(EntryPart.MESSAGE).equals("whole"));
         }
     }
 
@@ -144,7 +144,9 @@ class LogReaderTest {
                 + PREFIX + "NOTICE:  " + lines + "\n"
                 + "{\"error_severity\":\"NOTICE\",\"message\":\"" + line + "\"}\n"
                 + CSV.formatted(line) + CSV.formatted(lines) + CSV.formatted("small");
-        assertThat(read(null, log)).extracting(entry -> entry.get(Part.MESSAGE)).containsExactly("small");
+        assertThat(read(null, log))
+                .extracting(entry -> entry.get(EntryPart.MESSAGE))
+                .containsExactly("small");
         assertThat(counts.warnings(UTF_8)).containsExactly("Skipped 5 entries of more than 1 MiB.");
         assertThat(counts.bytes).isEqualTo(log.length());
     }
@@ -152,7 +154,7 @@ class LogReaderTest {
     @Test
     void theZerosAtTheStartOfATruncatedLogAreNotTakenForAnEncoding() throws IOException {
         assertThat(read(null, "\0".repeat(4096) + CSV.formatted("whole")))
-                .extracting(entry -> entry.get(Part.MESSAGE))
+                .extracting(entry -> entry.get(EntryPart.MESSAGE))
                 .containsExactly("whole");
     }
 

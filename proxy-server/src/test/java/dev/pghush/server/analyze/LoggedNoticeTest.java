@@ -24,8 +24,8 @@ class LoggedNoticeTest {
 
     @Test
     void aNoticeHasNoFieldThatWasNotLogged() {
-        entry.set(Part.MESSAGE, "hello");
-        entry.set(Part.CONTEXT, CONTEXT);
+        entry.set(EntryPart.MESSAGE, "hello");
+        entry.set(EntryPart.CONTEXT, CONTEXT);
         assertThat(notice().source()).isEqualTo(Source.RAISE);
         assertThat(Stream.of(Field.values()).filter(field -> notice().text(field) != null))
                 .containsExactly(Field.MESSAGE, Field.CONTEXT);
@@ -33,8 +33,8 @@ class LoggedNoticeTest {
 
     @Test
     void aMessageBeyondWhatIsInspectedKeepsItsContextAndItsWeight() {
-        entry.set(Part.MESSAGE, "x".repeat(5000));
-        entry.set(Part.CONTEXT, CONTEXT);
+        entry.set(EntryPart.MESSAGE, "x".repeat(5000));
+        entry.set(EntryPart.CONTEXT, CONTEXT);
         assertThat(notice().text(Field.MESSAGE)).hasSize(1024);
         assertThat(notice().text(Field.CONTEXT)).isEqualTo(CONTEXT);
         assertThat(notice().wireBytes()).isGreaterThan(5000);
@@ -42,17 +42,17 @@ class LoggedNoticeTest {
 
     @Test
     void itsWeightAndWhatTrimsSaveAreThoseOfTheMessageOnTheWire() {
-        entry.set(Part.LOCATION, "exec_stmt_raise, pl_exec.c:3891");
+        entry.set(EntryPart.LOCATION, "exec_stmt_raise, pl_exec.c:3891");
         for (int round = 0; round < 500; round++) {
-            Stream.of(Part.MESSAGE, Part.DETAIL, Part.HINT, Part.QUERY, Part.CONTEXT)
+            Stream.of(EntryPart.MESSAGE, EntryPart.DETAIL, EntryPart.HINT, EntryPart.QUERY, EntryPart.CONTEXT)
                     .forEach(part -> entry.set(part, text()));
             byte[] body = "SNOTICE\0VNOTICE\0C00000\0M%s\0D%s\0H%s\0q%s\0W%s\0Fpl_exec.c\0L3891\0Rexec_stmt_raise\0\0"
                     .formatted(
-                            entry.get(Part.MESSAGE),
-                            entry.get(Part.DETAIL),
-                            entry.get(Part.HINT),
-                            entry.get(Part.QUERY),
-                            entry.get(Part.CONTEXT))
+                            entry.get(EntryPart.MESSAGE),
+                            entry.get(EntryPart.DETAIL),
+                            entry.get(EntryPart.HINT),
+                            entry.get(EntryPart.QUERY),
+                            entry.get(EntryPart.CONTEXT))
                     .getBytes(UTF_8);
             assertThat(notice().wireBytes()).isEqualTo(5 + body.length);
 

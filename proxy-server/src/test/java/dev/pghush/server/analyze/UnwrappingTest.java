@@ -94,7 +94,10 @@ class UnwrappingTest {
                 """.formatted(PREFIX));
 
         assertThat(entries)
-                .map(entry -> entry.level + entry.get(Part.SQLSTATE) + entry.get(Part.MESSAGE) + entry.get(Part.DETAIL))
+                .map(entry -> entry.level
+                        + entry.get(EntryPart.SQLSTATE)
+                        + entry.get(EntryPart.MESSAGE)
+                        + entry.get(EntryPart.DETAIL))
                 .containsExactly("ERROR23505ab\nc", "WARNINGd");
     }
 
@@ -244,7 +247,7 @@ class UnwrappingTest {
 
     private List<String> texts(String log) throws IOException {
         return read(log).stream()
-                .map(entry -> entry.get(Part.MESSAGE) + "|" + entry.get(Part.CONTEXT))
+                .map(entry -> entry.get(EntryPart.MESSAGE) + "|" + entry.get(EntryPart.CONTEXT))
                 .toList();
     }
 

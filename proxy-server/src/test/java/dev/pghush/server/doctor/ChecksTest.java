@@ -54,9 +54,9 @@ class ChecksTest {
     }
 
     private static Stream<Integer> raisesInLoops(String language, String source) {
-        return Body.of(language, source).raises().stream()
-                .filter(Body.Step::inLoop)
-                .map(Body.Step::line);
+        return FunctionBody.of(language, source).raises().stream()
+                .filter(FunctionBody.Step::inLoop)
+                .map(FunctionBody.Step::line);
     }
 
     @ParameterizedTest

@@ -43,9 +43,8 @@ public final class StatementReader implements SqlLexer.Listener {
 
     private boolean heldSpaced;
 
-    // Depths of brackets: the present one, that of an IN or an ARRAY which has just opened or is being folded, that of
-    // the
-    // innermost bracket shown in it, and that of VALUES.
+    // Depths of brackets: the present one, that of an IN or an ARRAY which has just opened or is being folded,
+    // that of the innermost bracket shown in it, and that of VALUES.
     private int depth;
     private int listDepth;
     private int foldedDepth;

@@ -1,7 +1,7 @@
 package dev.pghush.server.analyze;
 
 /** The texts that an entry can have. */
-enum Part {
+enum EntryPart {
     MESSAGE,
     DETAIL,
     HINT,

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  * Where a function's source raises notices and calls other functions. It goes by words and nesting and is no parser, so
  * it cannot tell whether a line ever runs.
  */
-record Body(List<Step> raises, List<Step> calls) {
+record FunctionBody(List<Step> raises, List<Step> calls) {
     /**
      * A place in the source.
      *
@@ -41,8 +41,8 @@ record Body(List<Step> raises, List<Step> calls) {
             + "|\\b(?<raise>elog[\\s(]++(?:NOTICE|INFO|WARNING)|warn)\\b");
 
     /** Reads a source in one of the languages that come with PostgreSQL. Calls are found in SQL and PL/pgSQL only. */
-    static Body of(String language, String source) {
-        Body body = new Body(new ArrayList<>(), new ArrayList<>());
+    static FunctionBody of(String language, String source) {
+        FunctionBody body = new FunctionBody(new ArrayList<>(), new ArrayList<>());
         Cursor cursor = new Cursor(source);
         if (language.equals("plpgsql") || language.equals("sql")) {
             body.readSql(SQL.matcher(source), cursor);
