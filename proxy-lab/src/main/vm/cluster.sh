@@ -37,8 +37,9 @@ start_cluster() (
   ip route add 10.96.0.0/16 dev cni0
   echo '{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0", "isDefaultGateway": true,
     "ipam": {"type": "host-local", "subnet": "10.88.0.0/16"}}]}' >/etc/cni/net.d/pods.conflist
-  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=cluster -addext "subjectAltName=IP:$node" \
-    -keyout key -out certificate
+  # kube-apiserver reads an EC key only in this form, and not as PKCS#8.
+  openssl ecparam -genkey -name prime256v1 -noout -out key
+  openssl req -x509 -key key -subj /CN=cluster -addext "subjectAltName=IP:$node" -out certificate
   echo playground,admin,admin,system:masters >tokens
   cat >config <<YAML
 { apiVersion: v1, kind: Config, current-context: guest,
