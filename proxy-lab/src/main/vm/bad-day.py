@@ -1,6 +1,6 @@
 """Usage: bad-day.py ADDRESS CGROUP
 
-The load of the soak's Pod, with fewer sessions and rows, and without its limits on time, which mean nothing under emulation.
+The load of the soak's Pod, without its limits on time, which mean nothing under emulation.
 Prints what the cgroup was charged.
 """
 import contextlib, os, socket, ssl, struct, subprocess, sys, threading, time, urllib.request
@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 host, cgroup = sys.argv[1], Path(sys.argv[2])
-READERS, COPIES, IDLE, ROWS, COPY_ROWS = 200, 50, 20, 500, 500
+READERS, COPIES, IDLE, ROWS, COPY_ROWS = 400, 200, 2000, 3000, 1500
 tls = ssl.create_default_context(cafile="certificate")
 peaks = dict.fromkeys(["anon", "sock", "kernel", "file"], 0)
 scraped = set()
@@ -108,14 +108,14 @@ def copy(session):
 threading.excepthook = die
 every(1, sample)
 every(30, scrape)
-idle = [Session(6432).ask("select flood(1)") for _ in range(IDLE)]
-assert all(session.rows() == 1 for session in idle)
+idle = [Session(6432) for _ in range(IDLE)]
+assert all(session.ask("select flood(1)").rows() == 1 for session in idle)
 report(f"{IDLE} idle sessions")
 
 readers = []
 while len(readers) < READERS:
     readers.append(Session(6432, True).ask(f"select repeat('x', 999) from generate_series(1, {ROWS})"))
-    if len(readers) % 25 == 0:
+    if len(readers) % 50 == 0:
         report(f"{len(readers)} stalled readers")
 await_backends("query like '%generate_series%' and wait_event_type = 'Client'", READERS)
 

@@ -47,9 +47,15 @@ start_cluster() (
   users: [{ name: admin, user: { token: playground } }], contexts: [{ name: guest, context: { cluster: guest, user: admin } }] }
 YAML
   cat >kubelet <<YAML
-{ apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, clusterDNS: [$node], clusterDomain: cluster.local,
-  authentication: { anonymous: { enabled: true }, webhook: { enabled: false } }, authorization: { mode: AlwaysAllow },
-  runtimeRequestTimeout: 10m, localStorageCapacityIsolation: false, makeIPTablesUtilChains: false }
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+clusterDNS: [$node]
+clusterDomain: cluster.local
+authentication: { anonymous: { enabled: true }, webhook: { enabled: false } }
+authorization: { mode: AlwaysAllow }
+runtimeRequestTimeout: 10m
+localStorageCapacityIsolation: false
+makeIPTablesUtilChains: false
 YAML
   touch hosts
   daemon dnsmasq --keep-in-foreground --no-resolv --no-hosts --address=/#/ --addn-hosts="$PWD/hosts"

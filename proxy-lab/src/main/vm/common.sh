@@ -67,7 +67,7 @@ sql() {
 # The guest's own server, on port 5432.
 start_postgres() {
   [[ ! -e /run/postgres-prepared ]] || return 0
-  printf '%s\n' "listen_addresses = '*'" 'max_connections = 700' 'fsync = off' 'ssl = off' 'jit = off' 'autovacuum = off' \
+  printf '%s\n' "listen_addresses = '*'" 'max_connections = 2700' 'fsync = off' 'ssl = off' 'jit = off' 'autovacuum = off' \
     'authentication_timeout = 600' >/etc/postgresql/15/main/conf.d/guest.conf
   printf '%s\n' 'local all all trust' 'host all crowd all trust' 'host all all all scram-sha-256' >/etc/postgresql/15/main/pg_hba.conf
   systemctl start postgresql@15-main
