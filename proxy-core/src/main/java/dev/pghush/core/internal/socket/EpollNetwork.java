@@ -59,8 +59,10 @@ record EpollNetwork(Duration silence, SocketMemory memory) implements Network {
     public Socket connect(SocketAddress address) throws IOException {
         LinuxSocket socket = open(address);
         try {
-            socket.connect(forNetty(address));
-            return new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, this);
+            EpollSocket connecting =
+                    new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, this);
+            connecting.connect(forNetty(address));
+            return connecting;
         } catch (IOException e) {
             socket.close();
             throw e;

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.LinuxSocket;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.NotYetConnectedException;
 import org.jspecify.annotations.Nullable;
@@ -19,10 +20,14 @@ final class EpollSocket extends EpollHandle implements Socket {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVLOWAT = 18;
     private static final int SO_BUF_LOCK = 72;
+    private static final int SOCK_RCVBUF_LOCK = 2;
     private static final int TCP_MAXSEG = 2;
 
     /** Linux doubles this, which gives the size that it starts a socket with. */
     private static final int USUAL_RECEIVE_BUFFER = 64 * 1024;
+
+    /** Room for about a hundred notices. */
+    private static final int SMALL_RECEIVE_BUFFER = 16 * 1024;
 
     /** With room for fewer, the peer would wait for a timer between segments. */
     private static final int NARROW_SEGMENTS = 3;
@@ -30,6 +35,8 @@ final class EpollSocket extends EpollHandle implements Socket {
     /** How much the system may hold for the socket. */
     private enum Width {
         USUAL,
+        /** From a {@link #connect} over loopback until a long answer comes. */
+        SMALL,
         /** While {@link SocketMemory} is scarce: a few segments of input, and one write of output. */
         NARROW,
         WIDENED
@@ -47,8 +54,35 @@ final class EpollSocket extends EpollHandle implements Socket {
         this.memory = network.memory();
     }
 
+    /**
+     * Begins to connect, over loopback with a small receive buffer. A server sends each notice as a packet for as long as
+     * there is room, which costs it more than to make the notice. Once the buffer is full, its kernel gathers them.
+     * A buffer cannot shrink later without losing packets, so it begins small.
+     */
+    void connect(SocketAddress address) throws IOException {
+        if (peer != null && peer.isLoopbackAddress() && lockReceiveBuffer(false)) {
+            width = Width.SMALL;
+            socket.setReceiveBufferSize(SMALL_RECEIVE_BUFFER);
+            // That has locked it. A handshake that began so would keep the window below 64 KiB for good.
+            lockReceiveBuffer(false);
+        }
+        socket.connect(address);
+        if (width == Width.SMALL) {
+            lockReceiveBuffer(true);
+        }
+    }
+
+    @Override
+    public void expectBulk() {
+        if (width == Width.SMALL) {
+            width = Width.USUAL;
+            lockReceiveBuffer(false);
+        }
+    }
+
     @Override
     public void readableAt(int bytes) throws IOException {
+        expectBulk();
         socket.setIntOpt(SOL_SOCKET, SO_RCVLOWAT, bytes);
     }
 
@@ -151,10 +185,10 @@ final class EpollSocket extends EpollHandle implements Socket {
     }
 
     private void fitToMemory() throws IOException {
-        if (peer == null || width != (memory.scarce() ? Width.USUAL : Width.NARROW)) {
+        if (peer == null || width == Width.WIDENED || memory.scarce() == (width == Width.NARROW)) {
             return;
         }
-        if (width == Width.USUAL) {
+        if (width != Width.NARROW) {
             width = Width.NARROW;
             int segment = socket.getIntOpt(IPPROTO_TCP, TCP_MAXSEG);
             socket.setReceiveBufferSize(Math.min(USUAL_RECEIVE_BUFFER, NARROW_SEGMENTS * segment));
@@ -164,10 +198,16 @@ final class EpollSocket extends EpollHandle implements Socket {
         width = Width.USUAL;
         socket.setReceiveBufferSize(USUAL_RECEIVE_BUFFER);
         socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
+        lockReceiveBuffer(false);
+    }
+
+    /** Says whether Linux must leave the receive buffer's size alone, and returns whether it could be told. */
+    private boolean lockReceiveBuffer(boolean locked) {
         try {
-            socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, 0);
+            socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, locked ? SOCK_RCVBUF_LOCK : 0);
+            return true;
         } catch (IOException | ChannelException beforeLinux515) {
-            // The receive buffer then no longer grows by itself.
+            return false;
         }
     }
 }

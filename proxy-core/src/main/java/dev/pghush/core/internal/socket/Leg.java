@@ -236,6 +236,11 @@ public final class Leg {
         socket.widen();
     }
 
+    /** See {@link Socket#expectBulk}. */
+    public void expectBulk() {
+        socket.expectBulk();
+    }
+
     /** Whether more may be sent. */
     public boolean outputOpen() {
         return output == Output.OPEN;

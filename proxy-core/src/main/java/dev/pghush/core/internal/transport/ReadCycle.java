@@ -13,6 +13,9 @@ import javax.net.ssl.SSLException;
  * has taken all that came before, so no more than one read is ever kept for it.
  */
 final class ReadCycle {
+    /** Behind a read of this size, more may wait: in the socket, or in the server's if the window was full. */
+    private static final int LONG_READ = 4 * 1024;
+
     private final IoLoop loop;
     private final Session session;
     private final Leg client;
@@ -24,7 +27,7 @@ final class ReadCycle {
     /** Whether the upstream is left unread until a timer has run. */
     private boolean paused;
 
-    /** What has come from the upstream since its socket was last empty. */
+    /** What has come from the upstream since nothing more seemed to wait. */
     private int backlog;
 
     /** {@code wake} runs when a pause is over. */
@@ -72,16 +75,21 @@ final class ReadCycle {
             // The turn is over. The rest comes after the loop's other sockets.
             upstream.putBack(bytes);
             pause(0);
-        } else if (suppressed && count > size * 7 / 8) {
-            backlog = Math.min(FloodPacer.BACKLOG_BYTES, backlog + count);
-        } else if (count > 0) {
-            long nanos = pacer.pauseAfter(
-                    session.statementNumber(), suppressed, client.sent() > sentBefore, backlog + count, now);
-            backlog = 0;
+            return;
+        }
+        boolean moreWaits = count >= Math.min(LONG_READ, size * 7 / 8) && session.awaitsAnswer();
+        backlog = Math.min(FloodPacer.BACKLOG_BYTES, backlog + count);
+        if (!suppressed && backlog == FloodPacer.BACKLOG_BYTES) {
+            upstream.expectBulk();
+        }
+        if (count > 0 && !(suppressed && moreWaits)) {
+            long nanos =
+                    pacer.pauseAfter(session.statementNumber(), suppressed, client.sent() > sentBefore, backlog, now);
             if (nanos > 0) {
                 pause(nanos);
             }
         }
+        backlog = moreWaits ? backlog : 0;
     }
 
     /** How much may be read from one leg for another just now, or 0. */

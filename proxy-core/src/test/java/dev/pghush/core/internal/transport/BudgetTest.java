@@ -186,6 +186,28 @@ class BudgetTest {
     }
 
     @Test
+    void onlyALongAnswerThatPassesLetsTheServersSocketGrow() {
+        loop.policy = (notice, now) -> new Verdict(new Suppression("r", false, 0, 0), null, List.of());
+        Session session = loop.session(QUERY);
+        session.server().peerSends(concat(Collections.nCopies(20_000, notice("row"))), COMPLETE, READY);
+        loop.pass(Duration.ofSeconds(1));
+        for (int answers = 0; answers < 20; answers++) {
+            session.client().peerSends(QUERY);
+            loop.run();
+            session.server().peerSends(frame('D', "x".repeat(100_000)), COMPLETE, READY);
+            loop.run();
+        }
+        assertThat(session.server().waiting()).isZero();
+        assertThat(session.server().expectsBulk).isFalse();
+
+        session.client().peerSends(QUERY);
+        loop.run();
+        session.server().peerSends(frame('D', "x".repeat(1_000_000)), COMPLETE, READY);
+        loop.run();
+        assertThat(session.server().expectsBulk).isTrue();
+    }
+
+    @Test
     void aTurnThatLeavesMoreThanTheNextMayReadIsFollowedByTheRest() {
         // Only the first notice is slow, so just one turn ends early and no later pause wakes the session.
         loop.policy = (notice, now) -> {

@@ -23,6 +23,7 @@ final class FakeSocket implements Socket {
     boolean outputEnded;
     boolean closed;
     boolean wasReset;
+    boolean expectsBulk;
 
     private final ByteBuf fromPeer = Unpooled.buffer();
     private final ByteBuf toPeer = Unpooled.buffer();
@@ -93,6 +94,11 @@ final class FakeSocket implements Socket {
 
     @Override
     public void widen() {}
+
+    @Override
+    public void expectBulk() {
+        expectsBulk = true;
+    }
 
     @Override
     public boolean finishConnect() {
