@@ -105,6 +105,11 @@ public final class Statement {
     }
 
     private static int bytes(String text) {
-        return text.length() * (text.chars().allMatch(c -> c < 0x100) ? 1 : Character.BYTES);
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) > 0xff) {
+                return Character.BYTES * text.length();
+            }
+        }
+        return text.length();
     }
 }

@@ -9,6 +9,7 @@ import io.netty.buffer.ByteBuf;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -48,6 +49,9 @@ record Description(List<String> names, BitSet byteas) {
 
     /** A join often has several columns of one name. Each of those gets its place. */
     private static List<String> distinct(List<String> names) {
+        if (names.size() < 2 || new HashSet<>(names).size() == names.size()) {
+            return List.copyOf(names);
+        }
         Map<String, Long> uses = names.stream().collect(groupingBy(name -> name, counting()));
         return IntStream.range(0, names.size())
                 .mapToObj(i ->
@@ -65,6 +69,10 @@ record Description(List<String> names, BitSet byteas) {
     }
 
     int heapBytes() {
-        return 128 + names.stream().mapToInt(name -> 56 + name.length()).sum();
+        int bytes = 128;
+        for (int i = 0; i < names.size(); i++) {
+            bytes += 56 + names.get(i).length();
+        }
+        return bytes;
     }
 }

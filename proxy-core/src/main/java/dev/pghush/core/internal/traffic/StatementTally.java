@@ -97,10 +97,10 @@ final class StatementTally extends HeavyHitters.Tally {
         // The same columns of another table, or in another format, are still the same result.
         Description description = Description.read(bytes, body, seen, charset);
         table.descriptions.put(statement.id(), description);
-        ColumnCounts known = results.stream()
-                .filter(each -> description.equals(each.description))
-                .findFirst()
-                .orElse(null);
+        ColumnCounts known = null;
+        for (int i = 0; i < results.size(); i++) {
+            known = description.equals(results.get(i).description) ? results.get(i) : known;
+        }
         if (known != null) {
             results.remove(known);
             results.add(known);

@@ -17,6 +17,9 @@ public final class TrafficTable {
 
     private static final int MAX_NAMES = 512;
 
+    /** For each place in the table. With SQL that is always new, more would only keep the collector busy. */
+    private static final long DESCRIPTION_BYTES = 2048;
+
     final HeavyHitters<StatementTally> statements;
     final HeavyHitters<NamedTally> startups;
     final HeavyHitters<NamedTally> channels;
@@ -39,7 +42,7 @@ public final class TrafficTable {
     public TrafficTable(long heapBytes, int mostStatements, Predicate<String> named) {
         statements = new HeavyHitters<>(HeapShares.fit(heapBytes / 2, StatementTally.HEAP_BYTES, mostStatements));
         details = new ByteQuota(heapBytes / 4);
-        descriptions = new RecentDescriptions(heapBytes / 8);
+        descriptions = new RecentDescriptions(Math.min(heapBytes / 8, DESCRIPTION_BYTES * mostStatements));
         startups = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
         channels = new HeavyHitters<>(HeapShares.fit(heapBytes / 16, NamedTally.HEAP_BYTES, MAX_NAMES));
         this.named = named;
