@@ -66,7 +66,7 @@ YAML
     --kubelet-preferred-address-types InternalIP --enable-priority-and-fairness=false --request-timeout 5m
   await api /readyz
   daemon kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 --controllers \
-    deployment,replicaset,statefulset,endpoint,endpointslice,serviceaccount,root-ca-cert-publisher,persistentvolume-binder,garbagecollector
+    deployment,replicaset,statefulset,endpoint,endpointslice,endpointslicemirroring,serviceaccount,root-ca-cert-publisher,persistentvolume-binder,garbagecollector
   daemon kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0
   daemon kubelet --kubeconfig "$KUBECONFIG" --config "$PWD/kubelet" --node-ip "$node" --housekeeping-interval 1m
   daemon kube-proxy --kubeconfig "$KUBECONFIG" --conntrack-max-per-core 0
