@@ -28,6 +28,9 @@ public final class Statement {
 
     private boolean accepted;
 
+    /** What its text was last cut by, so that a failure which repeats costs nothing more. */
+    private @Nullable Pattern cutBy;
+
     // The cache's own.
     final long key;
     final int heapBytes;
@@ -92,9 +95,11 @@ public final class Statement {
     }
 
     /** The server has refused it. If a quote is missing or of the wrong kind, what looks like SQL is someone's data. */
+    @SuppressWarnings("ReferenceEquality") // The patterns are constants.
     public void failed(String sqlState) {
         Pattern safe = MALFORMED.contains(sqlState) ? COMMAND : UNKNOWN_NAME.contains(sqlState) ? BEFORE_VALUES : null;
-        if (!accepted && safe != null) {
+        if (!accepted && safe != null && safe != cutBy) {
+            cutBy = safe;
             Matcher start = safe.matcher(text);
             int length = start.lookingAt() ? start.end() : 0;
             text = length == text.length()

@@ -25,6 +25,8 @@ public final class TrafficMeter {
     private static final Pattern GENERATED =
             Pattern.compile("\\p{XDigit}{8}(?:[-_]?\\p{XDigit}{4}){3}[-_]?\\p{XDigit}{12}|\\d+");
 
+    private static final Pattern SQLSTATE = Pattern.compile("[0-9A-Z]{5}");
+
     /** pgjdbc and poolers give the application's name by SET, in one of the session's first calls. */
     private static final int OPENING_CALLS = 3;
 
@@ -110,7 +112,7 @@ public final class TrafficMeter {
     /** The message that has begun is an error with this SQLSTATE. */
     public void failed(String sqlState) {
         // A function can raise any code, but only of five digits and capitals.
-        subject = sqlState.matches("[0-9A-Z]{5}") ? sqlState : LabelSets.OTHER;
+        subject = SQLSTATE.matcher(sqlState).matches() ? sqlState : LabelSets.OTHER;
         series.failed(byPart, subject);
         rowless = false;
     }
