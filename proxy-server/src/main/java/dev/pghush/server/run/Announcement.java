@@ -85,7 +85,7 @@ final class Announcement {
                 Figures.counted(loops, "event loop"),
                 budget.limit() >> 20,
                 Figures.counted(sessions, "session"),
-                sessions < live.connections() ? " (limits.connections needs more memory or a higher ulimit -n)" : "");
+                sessions < live.connections() ? ". More would need more memory or a higher ulimit -n." : "");
         if (budget.limit() < limits.memory()) {
             LOG.warn(
                     "limits.memory is more than this process can spare, so it is lowered. Give the process more memory.");
