@@ -97,6 +97,15 @@ class TrafficGateIT extends Rig {
     }
 
     @Test
+    void aRunOfMostlyNoticesNamesTheirLineItselfSinceItsProxyHasEnded() throws Exception {
+        Child run = gate("select flood(500);", "--traffic");
+        assertThat(run.exitStatus()).isZero();
+        assertThat(run.output())
+                .containsPattern("(?s)The last table names the lines.*FUNCTION.*\\nflood:4 +500 ")
+                .doesNotContain("pghush top");
+    }
+
+    @Test
     void manyApplicationNamesHideNoStatementAndTheJsonHasBothKindsOfMembers() throws Exception {
         Path json = scratch.path().resolve("report.json");
         Path baseline = scratch.write("baseline", "pghush baseline 1\n");

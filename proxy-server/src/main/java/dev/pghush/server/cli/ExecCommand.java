@@ -168,12 +168,11 @@ final class ExecCommand extends Subcommand {
     private void show(Breakdown seen, boolean objected) {
         Report notices = seen.notices();
         if (seen.totals().bytes() > 0 && (traffic || (objected && trafficBudget != null))) {
-            err().printf(
-                            "%n%s%n",
-                            TrafficDocument.of(seen, TrafficDocument.By.STATEMENT, TABLE_ROWS)
-                                    .text(TEXT_WIDTH));
+            err().printf("%n%s%n", TrafficDocument.ofRun(seen, TABLE_ROWS).text(TEXT_WIDTH));
         }
-        if (objected && !notices.sites().isEmpty()) {
+        boolean mostlyNotices =
+                traffic && 2 * notices.noticeBytes() > seen.totals().bytes();
+        if ((objected || mostlyNotices) && !notices.sites().isEmpty()) {
             err().printf("%n%s%s%n%n", TopTable.of(notices, TABLE_ROWS), TopTable.footnotes(notices));
         }
     }

@@ -49,7 +49,7 @@ record RunReport(Breakdown seen, boolean traffic, int status, List<String> objec
                                 : objections.isEmpty() ? "The gate passed" : "The gate failed");
         objections.forEach(document::paragraph);
         if (traffic) {
-            document.heading("Where the bytes go").add(TrafficDocument.of(seen, TrafficDocument.By.STATEMENT, rows));
+            document.heading("Where the bytes go").add(TrafficDocument.ofRun(seen, rows));
         }
         Report notices = seen.notices();
         if (!notices.sites().isEmpty()) {

@@ -39,8 +39,17 @@ final class TrafficDocument {
         bytes = all.totals().bytes();
     }
 
-    /** The report, with so many rows in its table. */
+    /** The report of a proxy that runs, with so many rows in its table. */
     static Document of(Breakdown breakdown, By by, int limit) {
+        return of(breakdown, by, limit, "`pghush top` names the lines that raise them.");
+    }
+
+    /** The report of a command's run, whose proxy has ended. The table of its notices must follow. */
+    static Document ofRun(Breakdown breakdown, int limit) {
+        return of(breakdown, By.STATEMENT, limit, "The last table names the lines that raise them.");
+    }
+
+    private static Document of(Breakdown breakdown, By by, int limit, String whereSitesAre) {
         TrafficDocument traffic =
                 new TrafficDocument(Statements.of(breakdown, StatementSearch.largest(Integer.MAX_VALUE)));
         Document document = traffic.document;
@@ -51,7 +60,7 @@ final class TrafficDocument {
             return document.paragraph("No traffic yet. Connect a client through the proxy.");
         }
         traffic.split();
-        traffic.findings();
+        traffic.findings(whereSitesAre);
         document.table(
                 switch (by) {
                     case STATEMENT -> traffic.statements(limit);
@@ -97,7 +106,7 @@ final class TrafficDocument {
                                 share(totals.unlistedBytes())));
     }
 
-    private void findings() {
+    private void findings(String whereSitesAre) {
         for (Finding finding : all.findings().stream().limit(MAX_FINDINGS).toList()) {
             document.paragraph(
                     "[%s] Save about %s, %s of the traffic%s, in %s. %s"
@@ -115,7 +124,7 @@ final class TrafficDocument {
                     + Figures.counted(all.findings().size() - MAX_FINDINGS, "smaller finding") + ".");
         }
         if (2 * all.parts().notice() > bytes) {
-            document.paragraph("Most of the traffic is notices. `pghush top` names the lines that raise them.");
+            document.paragraph("Most of the traffic is notices. " + whereSitesAre);
         } else if (all.findings().isEmpty()) {
             document.paragraph("There are no findings: no known kind of waste is large enough to act on." + manyRows());
         }
