@@ -1,8 +1,8 @@
 # From the root of the checkout:
 #   docker buildx build --platform linux/amd64,linux/arm64 --file deploy/image/Dockerfile --tag pghush .
 
-# The jars are the same for every platform, so they are built once, natively.
-FROM --platform=$BUILDPLATFORM maven:3.9-eclipse-temurin-17 AS build
+# The jars are the same for every platform, so they are built once, natively. Only BuildKit sets this variable.
+FROM --platform=${BUILDPLATFORM:-linux} maven:3.9-eclipse-temurin-17 AS build
 WORKDIR /src
 COPY . .
 RUN mvn --batch-mode --quiet -Dmaven.test.skip=true --projects proxy-server --also-make package
