@@ -29,6 +29,8 @@ name_services() {
 start_cluster() (
   mkdir -p /etc/cluster /etc/cni/net.d
   cd /etc/cluster
+  # The control plane and the database would leave the pods too little of an emulated processor.
+  systemctl set-property --runtime system.slice CPUWeight=10
   modprobe --all br_netfilter overlay
   iptables --policy FORWARD ACCEPT
   ip link add cni0 address 02:00:00:00:00:01 type bridge
