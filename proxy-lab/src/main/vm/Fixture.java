@@ -5,7 +5,7 @@ final class Fixture {
     public static void main(String[] args) throws Exception {
         try (Postgres postgres = new Postgres()) {
             System.out.println(postgres.sql(
-                    "select 'flood ' || flood(3) || ', in Docker ' || (pg_stat_file('/.dockerenv', true) is not null)"));
+                    "select 'flood ' || flood(3) || ', in Docker ' || (size is not null) from pg_stat_file('/.dockerenv', true)"));
         }
         System.exit(0);
     }
