@@ -86,7 +86,7 @@ if ! docker image inspect "pghush:$version" >/dev/null 2>&1; then
 fi
 [[ -e $KUBECONFIG ]] || start_cluster
 # An emulated pod needs more time for its probes.
-sed -i 's/periodSeconds: [12]$/periodSeconds: 15/; s/\(failureThreshold: 60\)$/\1\n            timeoutSeconds: 60/; s/timeoutSeconds: 5$/timeoutSeconds: 60/' \
+sed -i 's/periodSeconds: [12]$/periodSeconds: 15/; s/failureThreshold: 60$/failureThreshold: 90\n            timeoutSeconds: 60/; s/timeoutSeconds: 5$/timeoutSeconds: 60/' \
   deploy/helm/pghush/templates/deployment.yaml deploy/kustomize/sidecar/patch.yaml
 
 # Usage: namespace NAME
