@@ -22,6 +22,7 @@ final class EpollSocket extends EpollHandle implements Socket {
     private static final int SO_BUF_LOCK = 72;
     private static final int SOCK_RCVBUF_LOCK = 2;
     private static final int TCP_MAXSEG = 2;
+    static final int TCP_WINDOW_CLAMP = 10;
 
     /** Linux doubles this, which gives the size that it starts a socket with. */
     private static final int USUAL_RECEIVE_BUFFER = 64 * 1024;
@@ -35,7 +36,7 @@ final class EpollSocket extends EpollHandle implements Socket {
     /** How much the system may hold for the socket. */
     private enum Width {
         USUAL,
-        /** From a {@link #connect} over loopback until a long answer comes. */
+        /** From a {@link #connect} over loopback until {@link #growBuffer}. */
         SMALL,
         /** While {@link SocketMemory} is scarce: a few segments of input, and one write of output. */
         NARROW,
@@ -73,16 +74,19 @@ final class EpollSocket extends EpollHandle implements Socket {
     }
 
     @Override
-    public void expectBulk() {
+    public void growBuffer() {
         if (width == Width.SMALL) {
-            width = Width.USUAL;
-            lockReceiveBuffer(false);
+            try {
+                useUsualBuffer();
+            } catch (IOException alreadyBroken) {
+                // The next read tells.
+            }
         }
     }
 
     @Override
     public void readableAt(int bytes) throws IOException {
-        expectBulk();
+        growBuffer();
         socket.setIntOpt(SOL_SOCKET, SO_RCVLOWAT, bytes);
     }
 
@@ -195,9 +199,15 @@ final class EpollSocket extends EpollHandle implements Socket {
             socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1);
             return;
         }
+        useUsualBuffer();
+        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
+    }
+
+    private void useUsualBuffer() throws IOException {
         width = Width.USUAL;
         socket.setReceiveBufferSize(USUAL_RECEIVE_BUFFER);
-        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
+        // The window's own limit does not follow a size that is set.
+        socket.setIntOpt(IPPROTO_TCP, TCP_WINDOW_CLAMP, 2 * USUAL_RECEIVE_BUFFER);
         lockReceiveBuffer(false);
     }
 

@@ -236,9 +236,9 @@ public final class Leg {
         socket.widen();
     }
 
-    /** See {@link Socket#expectBulk}. */
-    public void expectBulk() {
-        socket.expectBulk();
+    /** See {@link Socket#growBuffer}. */
+    public void growBuffer() {
+        socket.growBuffer();
     }
 
     /** Whether more may be sent. */

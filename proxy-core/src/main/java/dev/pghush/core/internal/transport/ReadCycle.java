@@ -16,6 +16,9 @@ final class ReadCycle {
     /** Behind a read of this size, more may wait: in the socket, or in the server's if the window was full. */
     private static final int LONG_READ = 4 * 1024;
 
+    /** An answer of this size takes several reads from a small receive buffer. */
+    private static final int LONG_ANSWER = 16 * 1024;
+
     private final IoLoop loop;
     private final Session session;
     private final Leg client;
@@ -29,6 +32,9 @@ final class ReadCycle {
 
     /** What has come from the upstream since nothing more seemed to wait. */
     private int backlog;
+
+    /** What has come of the answer at hand. */
+    private long answerBytes;
 
     /** {@code wake} runs when a pause is over. */
     ReadCycle(IoLoop loop, Session session, Leg client, Connector.Reached server, Runnable wake) {
@@ -79,9 +85,7 @@ final class ReadCycle {
         }
         boolean moreWaits = count >= Math.min(LONG_READ, size * 7 / 8) && session.awaitsAnswer();
         backlog = Math.min(FloodPacer.BACKLOG_BYTES, backlog + count);
-        if (!suppressed && backlog == FloodPacer.BACKLOG_BYTES) {
-            upstream.expectBulk();
-        }
+        sizeBuffer(count, suppressed);
         if (count > 0 && !(suppressed && moreWaits)) {
             long nanos =
                     pacer.pauseAfter(session.statementNumber(), suppressed, client.sent() > sentBefore, backlog, now);
@@ -90,6 +94,18 @@ final class ReadCycle {
             }
         }
         backlog = moreWaits ? backlog : 0;
+    }
+
+    /** A small receive buffer pays only in a long flood. Any other long answer shows that the session needs the usual one. */
+    private void sizeBuffer(int count, boolean suppressed) {
+        answerBytes += count;
+        boolean over = !session.awaitsAnswer();
+        if (answerBytes < FloodPacer.BACKLOG_BYTES
+                ? over && answerBytes >= LONG_ANSWER
+                : !suppressed && backlog == FloodPacer.BACKLOG_BYTES) {
+            upstream.growBuffer();
+        }
+        answerBytes = over ? 0 : answerBytes;
     }
 
     /** How much may be read from one leg for another just now, or 0. */

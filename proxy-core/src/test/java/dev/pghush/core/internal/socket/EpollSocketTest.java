@@ -26,8 +26,11 @@ class EpollSocketTest {
             assertThat(socket.socket.getReceiveBufferSize()).isEqualTo(32 * 1024);
             assertThat(socket.socket.getIntOpt(SOL_SOCKET, SO_BUF_LOCK)).isNotZero();
 
-            socket.expectBulk();
+            socket.growBuffer();
 
+            assertThat(socket.socket.getReceiveBufferSize()).isEqualTo(128 * 1024);
+            assertThat(socket.socket.getIntOpt(EpollNetwork.IPPROTO_TCP, EpollSocket.TCP_WINDOW_CLAMP))
+                    .isGreaterThan(64 * 1024);
             assertThat(socket.socket.getIntOpt(SOL_SOCKET, SO_BUF_LOCK)).isZero();
             ByteBuffer info = ByteBuffer.allocate(8).order(nativeOrder());
             socket.socket.getRawOpt(EpollNetwork.IPPROTO_TCP, TCP_INFO, info);

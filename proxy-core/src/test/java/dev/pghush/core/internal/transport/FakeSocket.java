@@ -23,7 +23,7 @@ final class FakeSocket implements Socket {
     boolean outputEnded;
     boolean closed;
     boolean wasReset;
-    boolean expectsBulk;
+    boolean grown;
 
     private final ByteBuf fromPeer = Unpooled.buffer();
     private final ByteBuf toPeer = Unpooled.buffer();
@@ -96,8 +96,8 @@ final class FakeSocket implements Socket {
     public void widen() {}
 
     @Override
-    public void expectBulk() {
-        expectsBulk = true;
+    public void growBuffer() {
+        grown = true;
     }
 
     @Override
