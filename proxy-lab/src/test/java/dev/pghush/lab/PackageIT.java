@@ -11,6 +11,7 @@ import dev.pghush.lab.proxy.ProxyProcess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -106,6 +107,22 @@ class PackageIT extends Rig {
                                 Map.of("JAVA_HOME", "/nonexistent", "JAVA_OPTS", "-XX:AOTMode=on"))
                         .succeed())
                 .matches("pghush \\S+\n");
+    }
+
+    @Test
+    void execAndTopStartFromCachesOfTheirOwn() throws Exception {
+        Path launcher = root.resolve("opt/pghush/bin/pghush");
+        ProxyProcess proxy = own(new ProxyProcess(launcher, POSTGRES.port(), "", ""));
+        Map<String, String> logged = Map.of("JAVA_OPTS", "-XX:AOTMode=on -Xlog:class+load");
+        for (List<String> words : List.of(
+                List.of("exec", "--upstream", String.valueOf(POSTGRES.port()), "--allow-empty", "--", "true"),
+                List.of("top", "--admin", proxy.admin().address()))) {
+            List<String> command = new ArrayList<>(words);
+            command.add(0, launcher.toString());
+            assertThat(new Child(command, logged).succeed())
+                    .contains((words.get(0).equals("exec") ? "exec.PrivateRoute" : "report.Report")
+                            + " source: shared objects file");
+        }
     }
 
     @ParameterizedTest
