@@ -124,13 +124,43 @@ final class Loads {
         return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
     }
 
-    /** A reader that does nothing with the notices, so that the client's own work is left out of the comparison. */
+    /**
+     * The limit of a flood: a reader that does nothing with the notices. Its receive buffer is small, as the proxy's is,
+     * which spares the server a packet for each notice.
+     */
     Load discardedFlood() {
         return Load.once("limit", "notice", port -> {
-            try (Wire reader = Wire.login(port)) {
+            try (Wire reader = Wire.connectNarrow(port).send(Wire.startup(0)).ready()) {
                 long start = System.nanoTime();
                 reader.send(Frame.query("select flood(" + FLOOD + ")")).weigh('N');
                 return new Load.Sample(FLOOD, FLOOD * 1e9 / (System.nanoTime() - start), Map.of());
+            }
+        });
+    }
+
+    /** The limit of dblink's load: the same queries, whose answers are only discarded. */
+    Load discardedFanOut() {
+        return Load.once("limit-dblink", "loop", port -> {
+            List<Wire> links = new ArrayList<>();
+            try {
+                while (links.size() < FanOut.LINK_COUNT) {
+                    links.add(Wire.login(port));
+                    links.get(links.size() - 1).query("select flood(0)");
+                }
+                long start = System.nanoTime();
+                for (int loop = 0; loop < FanOut.LOOPS; loop++) {
+                    for (Wire link : links) {
+                        link.send(Frame.query("select flood(" + FanOut.NOTICES + ")"));
+                    }
+                    for (Wire link : links) {
+                        link.weigh('N');
+                    }
+                }
+                return new Load.Sample(FanOut.LOOPS, FanOut.LOOPS * 1e9 / (System.nanoTime() - start), Map.of());
+            } finally {
+                for (Wire link : links) {
+                    link.close();
+                }
             }
         });
     }

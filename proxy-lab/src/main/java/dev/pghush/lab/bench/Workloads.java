@@ -119,7 +119,11 @@ final class Workloads {
                         "network.threads = 1",
                         Stream.concat(Stream.of(variant("pghush, two loops", "network.threads = 2")), haproxy())
                                 .toList());
-            case "limit" -> new Workload(List.of(loads.discardedFlood()), drop, List.of(Route.direct(postgres.port())));
+            case "limit" ->
+                new Workload(
+                        List.of(loads.discardedFlood(), loads.discardedFanOut()),
+                        drop,
+                        List.of(Route.direct(postgres.port())));
             case "connect" ->
                 new Workload(
                         List.of(loads.connect(name, false), loads.connect("connect-tls", true)), listenerTls, peers());

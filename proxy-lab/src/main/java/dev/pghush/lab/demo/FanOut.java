@@ -10,6 +10,9 @@ import java.util.List;
 
 /** A caller with 50 dblink connections, on each of which it runs a query that raises about 100 kB of notices. */
 public final class FanOut implements AutoCloseable {
+    /** How many connections there are. */
+    public static final int LINK_COUNT = 50;
+
     /** How often the queries are repeated. */
     public static final int LOOPS = 10;
 
@@ -24,7 +27,7 @@ public final class FanOut implements AutoCloseable {
     public static final String MUTE =
             "mutes = [{ name = links, match.application = dblink, level = warning, sample = 25 }]";
 
-    private static final String LINKS = "generate_series(1, 50) i";
+    private static final String LINKS = "generate_series(1, " + LINK_COUNT + ") i";
 
     /**
      * What some loops took.
