@@ -140,6 +140,9 @@ assert all(reader.rows() == ROWS for reader in readers)
 for done in copies:
     done.result()
 assert int(sql("select last_value from copied")) == COPIES * COPY_ROWS
+assert all(session.ask("select 1").rows() == 1 for session in idle)
+scraped.clear()
+scrape()
 assert len(scraped) == 3, scraped
 assert figures("memory.events")["oom_kill"] == 0
 print(report(f"{READERS} stalled TLS readers, {COPIES} blocked COPYs, {IDLE} idle sessions and a flood lose no row"))
