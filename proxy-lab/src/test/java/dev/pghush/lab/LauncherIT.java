@@ -1,6 +1,7 @@
 package dev.pghush.lab;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pghush.lab.os.Child;
 import dev.pghush.lab.os.Machine;
@@ -55,6 +56,31 @@ class LauncherIT {
         assertThat(run(Map.of("JAVA_OPTS", SHOW, "PATH", folder + ":" + System.getenv("PATH")), "--version"))
                 .contains("-XX:+UseSerialGC")
                 .doesNotContain("TrimNativeHeap");
+    }
+
+    @Test
+    void itFindsItsFilesThroughALinkToItsFolder() throws Exception {
+        Path link = Files.createSymbolicLink(
+                folder.resolve("bin"), ProxyProcess.launcher(Machine.checkout()).getParent());
+        assertThat(Child.run(link + "/pghush", "--version")).startsWith("pghush ");
+    }
+
+    @Test
+    void aPathOutsideAsciiNeedsNoLocale() throws Exception {
+        // The shell makes the name, since this JVM may have no locale either.
+        assertThat(Child.run(
+                        "sh",
+                        "-c",
+                        "f=$1/$(printf 'donn\\303\\251es') && echo 'pghush.mode = observe' >\"$f\" && LC_ALL=C \"$0\" check --config \"$f\" && rm \"$f\" && echo read",
+                        ProxyProcess.launcher(Machine.checkout()).toString(),
+                        folder.toString()))
+                .endsWith("read\n");
+    }
+
+    @Test
+    void aPodsMemoryWithAUnitIsRefused() {
+        assertThatThrownBy(() -> run(Map.of("PGHUSH_POD_MIB", "192Mi"), "--version"))
+                .hasMessageContaining("expected a number of MiB");
     }
 
     private static String run(Map<String, String> environment, String... arguments) throws IOException {

@@ -110,6 +110,44 @@ class PackageIT extends Rig {
     }
 
     @Test
+    void anAgentOrAnOptionThatIsMeantForTheTestsNeitherStopsExecNorMakesNoise() throws Exception {
+        Path source = scratch.write("Agent.java", "public class Agent { public static void premain(String o) {} }");
+        Path manifest = scratch.write("manifest", "Premain-Class: Agent\n");
+        Path agent = scratch.path().resolve("agent.jar");
+        Path tools = Path.of(System.getProperty("java.home"), "bin");
+        Child.run(tools + "/javac", source.toString());
+        Child.run(
+                tools + "/jar", "cfm", agent.toString(), manifest.toString(), "-C", scratch.path() + "", "Agent.class");
+        for (String option : List.of(
+                "-javaagent:" + agent,
+                "-Dcom.sun.management.jmxremote",
+                "--add-opens=java.base/java.lang=ALL-UNNAMED")) {
+            assertThat(new Child(
+                                    List.of(
+                                            root + "/opt/pghush/bin/pghush",
+                                            "exec",
+                                            "--upstream",
+                                            String.valueOf(POSTGRES.port()),
+                                            "--",
+                                            "echo",
+                                            "it ran"),
+                                    Map.of("JAVA_TOOL_OPTIONS", option))
+                            .succeed())
+                    .contains("it ran")
+                    .doesNotContain("[error]", "[warning]");
+        }
+    }
+
+    @Test
+    void theCacheServesALargeHostToo() throws Exception {
+        assertThat(new Child(
+                                List.of(root + "/opt/pghush/bin/pghush", "--version"),
+                                Map.of("JAVA_OPTS", "-XX:AOTMode=on -XX:MaxRAM=512g"))
+                        .succeed())
+                .matches("pghush \\S+\n");
+    }
+
+    @Test
     void execAndTopStartFromCachesOfTheirOwn() throws Exception {
         Path launcher = root.resolve("opt/pghush/bin/pghush");
         ProxyProcess proxy = own(new ProxyProcess(launcher, POSTGRES.port(), "", ""));
@@ -169,6 +207,7 @@ class PackageIT extends Rig {
     void bashCompletesCommandsAndFlags() throws Exception {
         assertThat(complete("pghush ana")).isEqualTo("analyze");
         assertThat(complete("pghush run --obs")).isEqualTo("--observe");
+        assertThat(complete("pghush traffic --by col")).isEqualTo("column");
     }
 
     private static String complete(String line) throws IOException {

@@ -8,6 +8,7 @@ import dev.pghush.core.internal.traffic.Parts;
 import dev.pghush.core.internal.traffic.TrafficReport;
 import dev.pghush.core.policy.SessionIdentity;
 import dev.pghush.rules.internal.text.Printable;
+import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.report.Breakdown;
 import dev.pghush.server.report.Finding;
 import dev.pghush.server.report.ShortSql;
@@ -24,7 +25,13 @@ final class TrafficDocument {
     enum By {
         STATEMENT,
         COLUMN,
-        APPLICATION
+        APPLICATION;
+
+        /** The shell's completion offers this. */
+        @Override
+        public String toString() {
+            return Words.of(this);
+        }
     }
 
     private static final int MAX_FINDINGS = 5;
