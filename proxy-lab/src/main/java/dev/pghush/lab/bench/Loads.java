@@ -125,8 +125,8 @@ final class Loads {
     }
 
     /**
-     * The limit of a flood: a reader that does nothing with the notices. Its receive buffer is small, as the proxy's is,
-     * which spares the server a packet for each notice.
+     * The limit of a flood: a reader that does nothing with the notices. Its receive buffer is small, which
+     * spares the server a packet for each notice.
      */
     Load discardedFlood() {
         return Load.once("limit", "notice", port -> {

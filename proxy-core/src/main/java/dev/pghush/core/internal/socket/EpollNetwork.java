@@ -59,10 +59,8 @@ record EpollNetwork(Duration silence, SocketMemory memory) implements Network {
     public Socket connect(SocketAddress address) throws IOException {
         LinuxSocket socket = open(address);
         try {
-            EpollSocket connecting =
-                    new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, this);
-            connecting.connect(forNetty(address));
-            return connecting;
+            socket.connect(forNetty(address));
+            return new EpollSocket(socket, address instanceof InetSocketAddress tcp ? tcp.getAddress() : null, this);
         } catch (IOException e) {
             socket.close();
             throw e;

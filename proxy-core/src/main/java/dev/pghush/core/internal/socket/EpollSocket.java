@@ -9,7 +9,6 @@ import io.netty.channel.ChannelException;
 import io.netty.channel.epoll.LinuxSocket;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.NotYetConnectedException;
 import org.jspecify.annotations.Nullable;
@@ -20,15 +19,10 @@ final class EpollSocket extends EpollHandle implements Socket {
     private static final int SOL_SOCKET = 1;
     private static final int SO_RCVLOWAT = 18;
     private static final int SO_BUF_LOCK = 72;
-    private static final int SOCK_RCVBUF_LOCK = 2;
     private static final int TCP_MAXSEG = 2;
-    static final int TCP_WINDOW_CLAMP = 10;
 
     /** Linux doubles this, which gives the size that it starts a socket with. */
     private static final int USUAL_RECEIVE_BUFFER = 64 * 1024;
-
-    /** Room for about a hundred notices. */
-    private static final int SMALL_RECEIVE_BUFFER = 16 * 1024;
 
     /** With room for fewer, the peer would wait for a timer between segments. */
     private static final int NARROW_SEGMENTS = 3;
@@ -36,8 +30,6 @@ final class EpollSocket extends EpollHandle implements Socket {
     /** How much the system may hold for the socket. */
     private enum Width {
         USUAL,
-        /** From a {@link #connect} over loopback until {@link #growBuffer}. */
-        SMALL,
         /** While {@link SocketMemory} is scarce: a few segments of input, and one write of output. */
         NARROW,
         WIDENED
@@ -55,38 +47,8 @@ final class EpollSocket extends EpollHandle implements Socket {
         this.memory = network.memory();
     }
 
-    /**
-     * Begins to connect, over loopback with a small receive buffer. A server sends each notice as a packet for as long as
-     * there is room, which costs it more than to make the notice. Once the buffer is full, its kernel gathers them.
-     * A buffer cannot shrink later without losing packets, so it begins small.
-     */
-    void connect(SocketAddress address) throws IOException {
-        if (peer != null && peer.isLoopbackAddress() && lockReceiveBuffer(false)) {
-            width = Width.SMALL;
-            socket.setReceiveBufferSize(SMALL_RECEIVE_BUFFER);
-            // That has locked it. A handshake that began so would keep the window below 64 KiB for good.
-            lockReceiveBuffer(false);
-        }
-        socket.connect(address);
-        if (width == Width.SMALL) {
-            lockReceiveBuffer(true);
-        }
-    }
-
-    @Override
-    public void growBuffer() {
-        if (width == Width.SMALL) {
-            try {
-                useUsualBuffer();
-            } catch (IOException alreadyBroken) {
-                // The next read tells.
-            }
-        }
-    }
-
     @Override
     public void readableAt(int bytes) throws IOException {
-        growBuffer();
         socket.setIntOpt(SOL_SOCKET, SO_RCVLOWAT, bytes);
     }
 
@@ -189,35 +151,23 @@ final class EpollSocket extends EpollHandle implements Socket {
     }
 
     private void fitToMemory() throws IOException {
-        if (peer == null || width == Width.WIDENED || memory.scarce() == (width == Width.NARROW)) {
+        if (peer == null || width != (memory.scarce() ? Width.USUAL : Width.NARROW)) {
             return;
         }
-        if (width != Width.NARROW) {
+        if (width == Width.USUAL) {
             width = Width.NARROW;
             int segment = socket.getIntOpt(IPPROTO_TCP, TCP_MAXSEG);
             socket.setReceiveBufferSize(Math.min(USUAL_RECEIVE_BUFFER, NARROW_SEGMENTS * segment));
             socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 1);
             return;
         }
-        useUsualBuffer();
-        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
-    }
-
-    private void useUsualBuffer() throws IOException {
         width = Width.USUAL;
         socket.setReceiveBufferSize(USUAL_RECEIVE_BUFFER);
-        // The window's own limit does not follow a size that is set.
-        socket.setIntOpt(IPPROTO_TCP, TCP_WINDOW_CLAMP, 2 * USUAL_RECEIVE_BUFFER);
-        lockReceiveBuffer(false);
-    }
-
-    /** Says whether Linux must leave the receive buffer's size alone, and returns whether it could be told. */
-    private boolean lockReceiveBuffer(boolean locked) {
+        socket.setIntOpt(IPPROTO_TCP, TCP_NOTSENT_LOWAT, EpollNetwork.UNSENT_IN_SYSTEM);
         try {
-            socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, locked ? SOCK_RCVBUF_LOCK : 0);
-            return true;
+            socket.setIntOpt(SOL_SOCKET, SO_BUF_LOCK, 0);
         } catch (IOException | ChannelException beforeLinux515) {
-            return false;
+            // The receive buffer then no longer grows by itself.
         }
     }
 }

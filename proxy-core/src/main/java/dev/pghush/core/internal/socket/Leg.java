@@ -236,11 +236,6 @@ public final class Leg {
         socket.widen();
     }
 
-    /** See {@link Socket#growBuffer}. */
-    public void growBuffer() {
-        socket.growBuffer();
-    }
-
     /** Whether more may be sent. */
     public boolean outputOpen() {
         return output == Output.OPEN;

@@ -33,9 +33,6 @@ public interface Socket {
     /** Lets the system hold as much unsent as it would for any program, so that it can deliver that after a close. */
     void widen();
 
-    /** Lets a socket that began with a small receive buffer grow it from now on. */
-    default void growBuffer() {}
-
     /** Completes a connection once it is {@link #WRITABLE}, and returns false if it is still under way. */
     boolean finishConnect() throws IOException;
 

@@ -13,12 +13,6 @@ import javax.net.ssl.SSLException;
  * has taken all that came before, so no more than one read is ever kept for it.
  */
 final class ReadCycle {
-    /** Behind a read of this size, more may wait: in the socket, or in the server's if the window was full. */
-    private static final int LONG_READ = 4 * 1024;
-
-    /** An answer of this size takes several reads from a small receive buffer. */
-    private static final int LONG_ANSWER = 16 * 1024;
-
     private final IoLoop loop;
     private final Session session;
     private final Leg client;
@@ -30,11 +24,8 @@ final class ReadCycle {
     /** Whether the upstream is left unread until a timer has run. */
     private boolean paused;
 
-    /** What has come from the upstream since nothing more seemed to wait. */
+    /** What has come from the upstream since its socket was last empty. */
     private int backlog;
-
-    /** What has come of the answer at hand. */
-    private long answerBytes;
 
     /** {@code wake} runs when a pause is over. */
     ReadCycle(IoLoop loop, Session session, Leg client, Connector.Reached server, Runnable wake) {
@@ -81,31 +72,16 @@ final class ReadCycle {
             // The turn is over. The rest comes after the loop's other sockets.
             upstream.putBack(bytes);
             pause(0);
-            return;
-        }
-        boolean moreWaits = count >= Math.min(LONG_READ, size * 7 / 8) && session.awaitsAnswer();
-        backlog = Math.min(FloodPacer.BACKLOG_BYTES, backlog + count);
-        sizeBuffer(count, suppressed);
-        if (count > 0 && !(suppressed && moreWaits)) {
-            long nanos =
-                    pacer.pauseAfter(session.statementNumber(), suppressed, client.sent() > sentBefore, backlog, now);
+        } else if (suppressed && count > size * 7 / 8) {
+            backlog = Math.min(FloodPacer.BACKLOG_BYTES, backlog + count);
+        } else if (count > 0) {
+            long nanos = pacer.pauseAfter(
+                    session.statementNumber(), suppressed, client.sent() > sentBefore, backlog + count, now);
+            backlog = 0;
             if (nanos > 0) {
                 pause(nanos);
             }
         }
-        backlog = moreWaits ? backlog : 0;
-    }
-
-    /** A small receive buffer pays only in a long flood. Any other long answer shows that the session needs the usual one. */
-    private void sizeBuffer(int count, boolean suppressed) {
-        answerBytes += count;
-        boolean over = !session.awaitsAnswer();
-        if (answerBytes < FloodPacer.BACKLOG_BYTES
-                ? over && answerBytes >= LONG_ANSWER
-                : !suppressed && backlog == FloodPacer.BACKLOG_BYTES) {
-            upstream.growBuffer();
-        }
-        answerBytes = over ? 0 : answerBytes;
     }
 
     /** How much may be read from one leg for another just now, or 0. */

@@ -186,36 +186,6 @@ class BudgetTest {
     }
 
     @Test
-    void longFloodsAndShortAnswersKeepTheServersSocketSmall() {
-        loop.policy = (notice, now) -> new Verdict(new Suppression("r", false, 0, 0), null, List.of());
-        Session session = loop.session(QUERY);
-        session.server().peerSends(concat(Collections.nCopies(20_000, notice("row"))), COMPLETE, READY);
-        loop.pass(Duration.ofSeconds(1));
-        for (int answers = 0; answers < 20; answers++) {
-            session.client().peerSends(QUERY);
-            loop.run();
-            session.server().peerSends(frame('D', "x".repeat(10_000)), COMPLETE, READY);
-            loop.run();
-        }
-        assertThat(session.server().waiting()).isZero();
-        assertThat(session.server().grown).isFalse();
-    }
-
-    @Test
-    void anyOtherLongAnswerLetsItGrow() {
-        loop.policy = (notice, now) -> new Verdict(new Suppression("r", false, 0, 0), null, List.of());
-        for (byte[] answer : List.of(
-                frame('D', "x".repeat(20_000)),
-                frame('D', "x".repeat(1_000_000)),
-                concat(Collections.nCopies(600, notice("row"))))) {
-            Session session = loop.session(QUERY);
-            session.server().peerSends(answer, COMPLETE, READY);
-            loop.pass(Duration.ofSeconds(1));
-            assertThat(session.server().grown).isTrue();
-        }
-    }
-
-    @Test
     void aTurnThatLeavesMoreThanTheNextMayReadIsFollowedByTheRest() {
         // Only the first notice is slow, so just one turn ends early and no later pause wakes the session.
         loop.policy = (notice, now) -> {

@@ -23,7 +23,6 @@ final class FakeSocket implements Socket {
     boolean outputEnded;
     boolean closed;
     boolean wasReset;
-    boolean grown;
 
     private final ByteBuf fromPeer = Unpooled.buffer();
     private final ByteBuf toPeer = Unpooled.buffer();
@@ -94,11 +93,6 @@ final class FakeSocket implements Socket {
 
     @Override
     public void widen() {}
-
-    @Override
-    public void growBuffer() {
-        grown = true;
-    }
 
     @Override
     public boolean finishConnect() {
