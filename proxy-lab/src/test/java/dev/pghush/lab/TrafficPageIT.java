@@ -1,5 +1,6 @@
 package dev.pghush.lab;
 
+import dev.pghush.lab.postgres.Sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -10,6 +11,17 @@ import org.openqa.selenium.By;
 
 /** The page's views of the traffic. */
 class TrafficPageIT extends PageRig {
+    @Test
+    void aShortenedStatementKeepsItsOwnFromAndNotAFunctions() throws Exception {
+        Hush proxy = proxy("");
+        Sql.value(
+                proxy.port(),
+                "select relname, relkind, relpages, reltuples, relowner, relnamespace, relam, extract(year from now()), oid"
+                        + " from pg_class limit 1");
+        open(proxy, "?view=traffic");
+        awaitText("main", "… from pg_class limit ?");
+    }
+
     @Test
     void thePictureLeadsFromAnApplicationToAStatementAndItsColumn() throws Exception {
         Shop.install(POSTGRES);

@@ -15,7 +15,7 @@ let typed = false;
 let admitted = false;
 
 /** The proxy has answered with a sentence instead of data. */
-export class Refused extends Error {
+class Refused extends Error {
   constructor(status, sentence) {
     super(sentence.trim());
     this.status = status;

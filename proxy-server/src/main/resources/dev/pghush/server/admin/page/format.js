@@ -37,8 +37,14 @@ export function duration(seconds) {
   return seconds < 172800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
 }
 
-/** A statement for one line. It keeps what follows FROM, since an ORM's list of columns says little. */
+/** Whether some SQL closes a bracket that it has not opened. A gap in it may have lost any brackets. */
+function closesABracket(sql) {
+  let depth = 0;
+  return [...sql.split(" ...")[0]].some((letter) => (depth += letter === "(" ? 1 : letter === ")" ? -1 : 0) < 0);
+}
+
+/** A statement for one line. It keeps what follows its own FROM, since an ORM's list of columns says little. */
 export function shortSql(sql) {
-  const from = sql.search(/ from /i);
+  const from = [...sql.matchAll(/(?<! distinct) from /gi)].find((each) => !closesABracket(sql.slice(each.index)))?.index;
   return from > 70 ? `${sql.slice(0, sql.lastIndexOf(" ", 45))} …${sql.slice(from)}` : sql || "(no SQL)";
 }

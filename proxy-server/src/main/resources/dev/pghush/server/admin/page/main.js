@@ -7,9 +7,8 @@ import { onChange, parameter, place, query } from "./address.js";
 import { asksForToken } from "./api.js";
 import { $, draw, h } from "./dom.js";
 import { Feed } from "./feed.js";
-import { empty } from "./parts.js";
+import { empty, whyFailed } from "./parts.js";
 import { alerts, facts, noteReplicas } from "./status.js";
-import { text } from "./text.js";
 import "./theme.js";
 import floods from "./views/floods.js";
 import routes from "./views/routes.js";
@@ -65,7 +64,7 @@ function redraw() {
 function content() {
   if (!feed || feed.data) return view.draw(feed?.data, overview.data);
   if (!feed.error) return empty("Loading…");
-  return [empty(feed.error.status ? text(feed.error.message) : "The proxy does not answer."), view.doubts?.(overview.data)];
+  return [empty(whyFailed(feed.error)), view.doubts?.(overview.data)];
 }
 
 function followAddress() {

@@ -18,6 +18,7 @@ export const pill = (word, kind = "") => h("span", { class: `pill ${kind}` }, wo
 export const link = (values, ...content) => h("a", { href: query(values) }, content);
 export const button = (label, onclick, properties) => h("button", { type: "button", onclick, ...properties }, label);
 export const empty = (...sentence) => h("p", { class: "empty" }, sentence);
+export const whyFailed = (error) => (error.status ? text(error.message) : "The proxy does not answer.");
 export const toolbar = (...controls) => h("div", { class: "toolbar", key: "toolbar" }, controls);
 export const account = (row) => [text(row.user), "@", text(row.database)];
 export const siteName = (row) => row.site || "No function";

@@ -3,7 +3,7 @@
 import { $, draw, h } from "./dom.js";
 import { Feed } from "./feed.js";
 import { counted } from "./format.js";
-import { account, button, siteName } from "./parts.js";
+import { account, button, siteName, whyFailed } from "./parts.js";
 import { joined, text } from "./text.js";
 
 const dialog = $("dialog");
@@ -70,7 +70,7 @@ function open(row, whose) {
 
   const show = () => draw(dialog,
     h("h2", {}, "A rule for ", text(siteName(row))),
-    feed.error ? h("p", { class: "bad" }, feed.error.status ? text(feed.error.message) : "The proxy does not answer.")
+    feed.error ? h("p", { class: "bad" }, whyFailed(feed.error))
       : feed.data ? offer(feed.data) : h("p", {}, "Asking the proxy…"),
     button("Close", () => dialog.close(), { id: "close" }));
 

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { counted, time } from "./format.js";
-import { link, pill } from "./parts.js";
+import { link, pill, whyFailed } from "./parts.js";
 import { joined, text } from "./text.js";
 
 /** For how long the page tells of a replica that has restarted or left. */
@@ -19,6 +19,8 @@ export const allRoutes = (overview) =>
 
 export const isFleet = (overview) => overview.replicas.length + overview.missing.length > 1;
 export const routeNames = (overview) => [...new Set(allRoutes(overview).map((route) => route.name))];
+
+export const hasRoutes = (overview) => routeNames(overview).length > 1;
 
 export function noteReplicas(overview) {
   const present = overview.replicas.map((member) => member.replica);
@@ -68,7 +70,7 @@ export function facts(overview) {
 export function alerts(feeds) {
   const old = feeds.filter((feed) => feed.old);
   const error = feeds.map((feed) => feed.error).find((each) => each && !(each.status < 500)) ?? feeds[0].error;
-  const cause = error?.status ? text(error.message) : error ? "The proxy does not answer." : "No newer ones have come yet.";
+  const cause = error ? whyFailed(error) : "No newer ones have come yet.";
   if (old.length > 0) {
     const since = time(Math.min(...old.map((feed) => feed.received)));
     return alert("bad", `These figures are old, from ${since}. `, cause, " Trying again.");
@@ -85,7 +87,7 @@ function troubles(overview) {
     return [...Map.groupBy(all, (one) => one.sentence)].map(([sentence, group]) =>
       show(text(sentence), isFleet(overview) && [" (", joined(group.map((one) => one.member.replica.name), ", "), ")"], sentence));
   };
-  const routed = routeNames(overview).length > 1;
+  const routed = hasRoutes(overview);
   const failure = (route) => `${routed ? `Route ${route.name}, ` : ""}${route.upstream}: ${route.upstream_failure}`;
   const firstSeen = (sentence) => {
     // A replica of 0.2.0 gives no time.

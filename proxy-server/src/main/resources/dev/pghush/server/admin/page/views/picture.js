@@ -3,6 +3,7 @@
 import { query } from "../address.js";
 import { h } from "../dom.js";
 import { bytes, percent, shortSql, sum } from "../format.js";
+import { ACCOUNT } from "../parts.js";
 import { plain } from "../text.js";
 
 const HEIGHT = 300;
@@ -12,7 +13,7 @@ const LINE = 16;
 const LEVELS = [[0, 19.7], [20, 49.7], [70, 30]];
 
 /** The name of each part of a statement's bytes, and the kind of message whose colour it has. */
-export const PARTS = {
+const PARTS = {
   values: ["values", "rows"],
   row_framing: ["row framing", "other"],
   description: ["descriptions", "copy"],
@@ -22,7 +23,7 @@ export const PARTS = {
   other: ["other messages", "other"],
 };
 
-const sameAccount = (one, other) => ["route", "user", "database", "application"].every((name) => one[name] === other[name]);
+const sameAccount = (one, other) => ACCOUNT.every((name) => one[name] === other[name]);
 const total = (boxes) => sum(boxes.map((box) => box.bytes));
 const largestFirst = (boxes) => boxes.filter((box) => box.bytes > 0).sort((one, other) => other.bytes - one.bytes);
 

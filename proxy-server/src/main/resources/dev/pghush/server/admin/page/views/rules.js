@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { counted, number, sum } from "../format.js";
 import { card, code, cutBytes, empty, link, pill, quiet, small, strong, table } from "../parts.js";
-import { allRoutes, isFleet, routeNames } from "../status.js";
+import { allRoutes, hasRoutes, isFleet, routeNames } from "../status.js";
 import { joined, text } from "../text.js";
 
 const distinct = (values) => [...new Set(values)];
@@ -52,7 +52,7 @@ function muteProblems(mute, routes, overview) {
   return [...Map.groupBy(found, (problem) => problem.kind)].map(([kind, same]) => [
     " ", pill(kind, "warning"),
     small("It ", text(same[0].text),
-      routeNames(overview).length > 1 && [" Routes: ", joined(distinct(same.map((each) => each.route)), ", "), "."],
+      hasRoutes(overview) && [" Routes: ", joined(distinct(same.map((each) => each.route)), ", "), "."],
       isFleet(overview) && [" Replicas: ", joined(distinct(same.map((each) => each.replica)), ", "), "."]),
   ]);
 }
@@ -63,7 +63,7 @@ function ruleSet(routes, i, overview) {
   const observing = first.mode === "observe";
   return card(`rules-${i}`,
     ["Rules ", pill(observing ? "observing" : "enforcing", observing ? "warning" : "good")],
-    routeNames(overview).length > 1 && h("p", {}, "Routes: ", joined(distinct(routes.map((route) => route.name)), ", ")),
+    hasRoutes(overview) && h("p", {}, "Routes: ", joined(distinct(routes.map((route) => route.name)), ", ")),
     isFleet(overview) && h("p", {}, "Replicas: ", joined(distinct(routes.map((route) => route.replica.name)), ", ")),
     !first.listen ? h("p", { class: "warning" }, "The route is removed. These rules apply only to the sessions that it still has.") : h("p", { class: "quiet" },
       observing && "Every notice is delivered, and what the rules would cut is counted. ",

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { bytes, counted, number, time } from "../format.js";
 import { card, code, cutBytes, link, quiet, rateNow, small, strong, whose } from "../parts.js";
-import { asFarAsKnown, isFleet, routeNames } from "../status.js";
+import { asFarAsKnown, hasRoutes, isFleet } from "../status.js";
 import { joined, text } from "../text.js";
 import { searchedList } from "./list.js";
 
@@ -13,7 +13,7 @@ export const sessionColumn = (overview) => ({
   kind: "words",
   cell: (row) => [
     joined([strong(`pid ${row.pid}`), row.client]),
-    small(joined([whose(row, routeNames(overview).length > 1), isFleet(overview) && row.replica])),
+    small(joined([whose(row, hasRoutes(overview)), isFleet(overview) && row.replica])),
   ],
 });
 

@@ -9,7 +9,7 @@ import {
   toolbar, whose,
 } from "../parts.js";
 import { copyButton } from "../paste.js";
-import { routeNames, unattributed } from "../status.js";
+import { hasRoutes, unattributed } from "../status.js";
 import { block, joined, text } from "../text.js";
 
 const NAMED = 3;
@@ -93,7 +93,7 @@ export default {
   path: () => `api/source${query({ site: parameter("site") })}`,
   doubts,
   draw(site, overview) {
-    const routed = routeNames(overview).length > 1;
+    const routed = hasRoutes(overview);
     return [
       doubts(overview),
       summary(site),

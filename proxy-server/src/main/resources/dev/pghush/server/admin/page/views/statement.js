@@ -3,15 +3,15 @@
 import { parameter, query } from "../address.js";
 import { h } from "../dom.js";
 import { bytes, counted, number, percent } from "../format.js";
-import { card, empty, monthly, pairs, quiet, siteLink, table, whose } from "../parts.js";
-import { asFarAsKnown, routeNames } from "../status.js";
+import { ACCOUNT, card, empty, monthly, pairs, quiet, siteLink, table, whose } from "../parts.js";
+import { asFarAsKnown, hasRoutes } from "../status.js";
 import { block, joined, text } from "../text.js";
 import { pieces } from "./picture.js";
 import { caller, finding, size, uncounted } from "./traffic.js";
 
 const SHOWN = 10;
 
-const sender = (row, all, routed) => h("section", { class: "card sender", key: JSON.stringify([row.route, row.user, row.database, row.application]) },
+const sender = (row, all, routed) => h("section", { class: "card sender", key: JSON.stringify(ACCOUNT.map((name) => row[name])) },
   h("h2", {}, whose(row, routed, (only) => query({ view: "traffic", ...only }))),
   h("ul", {}, row.findings.map((each) => finding(each, all))),
   pairs({
@@ -44,7 +44,7 @@ export default {
     return [
       uncounted(report),
       card("statement", ["Statement ", quiet(statements[0].id)], block(statements[0].statement)),
-      statements.map((row) => sender(row, totals.bytes, routeNames(overview).length > 1)),
+      statements.map((row) => sender(row, totals.bytes, hasRoutes(overview))),
       total > SHOWN && empty(`Left out: ${counted(total - SHOWN, "smaller row")}, for other users, applications or routes.`),
     ];
   },

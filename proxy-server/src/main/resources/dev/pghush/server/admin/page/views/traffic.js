@@ -7,7 +7,7 @@ import {
   ACCOUNT, PAGE_ROWS, account, card, chip, code, empty, link, monthly, offset, pager, pairs, pill, projectedFrom, quiet, searchBox, siteLink,
   small, sortable, table, toolbar, whose,
 } from "../parts.js";
-import { asFarAsKnown, routeNames, unattributed } from "../status.js";
+import { asFarAsKnown, hasRoutes, unattributed } from "../status.js";
 import { joined, text } from "../text.js";
 import { picture } from "./picture.js";
 
@@ -98,7 +98,7 @@ export default {
     } else if (report.totals.bytes === 0) {
       return empty(`No traffic yet${asFarAsKnown(overview)} Connect a client through the proxy.`);
     }
-    const routed = routeNames(overview).length > 1;
+    const routed = hasRoutes(overview);
     return [
       h("div", { class: "split" }, summary(report), findings(report, routed)),
       card("statements", "Where the bytes go",
