@@ -1,10 +1,10 @@
 package dev.pghush.lab;
 
-import dev.pghush.lab.postgres.Sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.pghush.lab.demo.Shop;
+import dev.pghush.lab.postgres.Sql;
 import dev.pghush.lab.wire.Wire;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.By;
