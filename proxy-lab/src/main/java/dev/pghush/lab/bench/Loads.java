@@ -124,10 +124,7 @@ final class Loads {
         return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
     }
 
-    /**
-     * The limit of a flood: a reader that does nothing with the notices. Its receive buffer is small, which
-     * spares the server a packet for each notice.
-     */
+    /** A reader with a small buffer that does nothing with the notices, so that the client's own work is left out. */
     Load discardedFlood() {
         return Load.once("limit", "notice", port -> {
             try (Wire reader = Wire.connectNarrow(port).send(Wire.startup(0)).ready()) {
