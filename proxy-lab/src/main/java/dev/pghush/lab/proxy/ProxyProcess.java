@@ -73,13 +73,17 @@ public final class ProxyProcess implements AutoCloseable {
         return child;
     }
 
-    /** The bytes that survive a full collection. */
+    /** The bytes that are alive. The serial collector leaves up to 5% of garbage in place, but for every fourth time. */
     public long liveHeap() throws IOException {
-        String histogram = Child.run(
-                Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
-                String.valueOf(child.pid()),
-                "GC.class_histogram");
-        return Long.parseLong(histogram.replaceFirst("(?s).*\\nTotal +\\d+ +(\\d+).*", "$1"));
+        long least = Long.MAX_VALUE;
+        for (int collection = 0; collection < 4; collection++) {
+            String histogram = Child.run(
+                    Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(),
+                    String.valueOf(child.pid()),
+                    "GC.class_histogram");
+            least = Math.min(least, Long.parseLong(histogram.replaceFirst("(?s).*\\nTotal +\\d+ +(\\d+).*", "$1")));
+        }
+        return least;
     }
 
     @Override

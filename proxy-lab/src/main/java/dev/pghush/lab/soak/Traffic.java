@@ -121,7 +121,6 @@ final class Traffic implements AutoCloseable {
 
     /** Each session prepares the statements of its application, and later runs them and one of its own. */
     private void preparedStatements(int count) throws IOException {
-        long heapBefore = liveHeap();
         List<Wire> served = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             Wire client = Wire.connect(proxy.port());
@@ -149,14 +148,23 @@ final class Traffic implements AutoCloseable {
                 .filter(each -> each.statement().contains("from prepared"))
                 .mapToLong(Statements.Entry::calls)
                 .sum();
-        long weight = (liveHeap() - heapBefore - proxy.admin().metric("pghush_buffered_bytes")) / served.size();
+        long weight = heapFreedByClosing(served) / served.size();
         passed(
                 count + " sessions with " + PREPARED + " prepared statements",
                 "%d served at %d bytes of heap each, %d of their %d calls named"
                         .formatted(served.size(), weight, calls, PREPARED * served.size()));
-        // The figure includes the growth of the shared tables, which have heap of their own. This is a sixth of theirs.
-        long allowed = Weight.SESSION.heap() + 430_000 / served.size();
-        Soak.check(weight <= allowed, "a session takes more heap than it is admitted with");
+        Soak.check(weight <= Weight.SESSION.heap(), "a session takes more heap than it is admitted with");
+    }
+
+    /** This leaves out the shared tables, which keep what the sessions have added, and what the budget was charged. */
+    private long heapFreedByClosing(List<Wire> sessions) throws IOException {
+        long before = liveHeap() - proxy.admin().metric("pghush_buffered_bytes");
+        for (Wire session : sessions) {
+            session.close();
+        }
+        clients.removeAll(sessions);
+        Machine.await("the sessions' end", () -> proxy.admin().metric("pghush_sessions_active") == clients.size());
+        return before - (liveHeap() - proxy.admin().metric("pghush_buffered_bytes"));
     }
 
     private void passed(String step, String figures) throws IOException {
