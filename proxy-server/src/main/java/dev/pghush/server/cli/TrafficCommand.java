@@ -1,6 +1,5 @@
 package dev.pghush.server.cli;
 
-import dev.pghush.rules.syntax.Words;
 import dev.pghush.server.report.Breakdown;
 import dev.pghush.server.report.Fleet;
 import dev.pghush.server.report.Json;
@@ -67,7 +66,7 @@ final class TrafficCommand extends AdminCommand {
         @Override
         public TrafficDocument.By convert(String word) {
             return Stream.of(TrafficDocument.By.values())
-                    .filter(each -> Words.of(each).equals(word))
+                    .filter(each -> each.toString().equals(word))
                     .findFirst()
                     .orElseThrow(
                             () -> new CommandLine.TypeConversionException("it is statement, column or application"));

@@ -101,7 +101,7 @@ final class TrafficDocument {
                 "The database sent %s in %d s%s%s. Statements took %s%s, start-up %s, and the time between statements %s; %s is unlisted."
                         .formatted(
                                 Figures.bytes(bytes),
-                                all.uptimeSeconds(),
+                                Math.max(1, all.uptimeSeconds()),
                                 all.replicas().size() > 1
                                         ? " through " + all.replicas().size() + " replicas"
                                         : "",
