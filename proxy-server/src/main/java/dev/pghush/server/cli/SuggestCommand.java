@@ -8,6 +8,7 @@ import dev.pghush.server.report.Snapshot;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -37,6 +38,10 @@ final class SuggestCommand extends AdminCommand {
         }
         Report report = Report.of(fleet(Snapshot.Part.OFFENDERS));
         err().print(leftOut(report.missing()));
+        Optional<String> whyNoRules = report.whyNoRules();
+        if (whyNoRules.isPresent()) {
+            throw new IOException(whyNoRules.get());
+        }
         // The file is read only now, since it may have been edited while the proxies were asked.
         ConfigEdit file = config == null ? ConfigEdit.ofNewFile() : ConfigEdit.of(config);
         List<ConfigEdit.Entry> added = SuggestedRules.add(report, limit, mute, file, err());

@@ -94,7 +94,7 @@ public record Advice(Optional<SuggestedRule> rule, String note) {
         return Optional.of(new SuggestedRule("%s-%08x".formatted(rule.name(), names.hashCode()), match, rule.action()));
     }
 
-    private static Advice none(String reason) {
+    static Advice none(String reason) {
         return new Advice(Optional.empty(), reason);
     }
 

@@ -5,6 +5,7 @@ import dev.pghush.rules.internal.tally.SiteRow;
 import dev.pghush.rules.internal.tally.SiteSum;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -79,8 +80,18 @@ public record Report(
 
     /** What to do about a site. */
     public Advice advice(SiteSum site) {
-        Advice advice = Advice.of(site, fromLog());
+        Advice advice = whyNoRules().map(Advice::none).orElseGet(() -> Advice.of(site, fromLog()));
         return site.sum().routes().stream().anyMatch(this::remote) ? advice.farFromServer(site) : advice;
+    }
+
+    /** Why no site can get a rule, if that is so. 0.2.0 does not know {@code match.site}, and has other ids for DO blocks. */
+    public Optional<String> whyNoRules() {
+        return replicas.stream()
+                .filter(replica -> replica.version().startsWith("0.2."))
+                .findFirst()
+                .map(old ->
+                        "The replica %s runs %s, which would refuse a file with this version's rules. Upgrade it first."
+                                .formatted(old.name(), old.version()));
     }
 
     /** Whether a route's upstream is on another machine than its proxy. */

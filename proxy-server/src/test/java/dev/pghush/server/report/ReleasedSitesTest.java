@@ -40,21 +40,29 @@ class ReleasedSitesTest {
 
     @Test
     void theSnapshotOfAnOlderReplicaMergesWithOurs() throws IOException {
-        // The answer of 0.2.0 to /api/snapshot, after 200 notices from the first of these sites and one from each
-        // other.
-        Fleet older;
-        try (InputStream json = requireNonNull(getClass().getResourceAsStream("snapshot-0.2.0.json"))) {
-            older = Json.read(Fleet.class, json);
-        }
-
         List<SiteRow> rows =
-                Ranking.merge(List.of(older.ranking(), oneOfEach())).rows();
+                Ranking.merge(List.of(older().ranking(), oneOfEach())).rows();
 
         assertThat(rows).map(row -> row.counts().notices()).containsExactly(201L, 2L, 2L, 2L);
         assertThat(rows).allMatch(row -> row.counts().monthlyGb() == 0, "unprojected after a few seconds");
         assertThat(rows).noneMatch(row -> row.site().severalCallers());
-        assertThat(Offenders.of(Report.of(older)).offenders().get(0).suggestedRule())
-                .contains("7c801594600c1931");
+    }
+
+    @Test
+    void noRuleIsOfferedThatAnOlderReplicaWouldRefuse() throws IOException {
+        Report report = Report.of(older());
+
+        assertThat(report.whyNoRules().orElseThrow()).contains("runs 0.2.0", "Upgrade it first");
+        assertThat(report.worthCutting())
+                .isNotEmpty()
+                .allMatch(site -> report.advice(site).rule().isEmpty());
+    }
+
+    /** The answer of 0.2.0 to /api/snapshot, after 200 notices from the first of these sites and one from each other. */
+    private Fleet older() throws IOException {
+        try (InputStream json = requireNonNull(getClass().getResourceAsStream("snapshot-0.2.0.json"))) {
+            return Json.read(Fleet.class, json);
+        }
     }
 
     private static Ranking<SiteRow> oneOfEach() {
