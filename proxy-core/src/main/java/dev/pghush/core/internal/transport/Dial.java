@@ -115,7 +115,7 @@ final class Dial {
             } else if (wanted.optional()) {
                 finish(() -> ready.trySuccess(leg));
             } else {
-                throw new IOException("it has no TLS, which upstream.tls.mode requires");
+                throw new IOException("it has no TLS, which upstream.tls.mode, the URL or PGSSLMODE requires");
             }
         }
     }
