@@ -47,7 +47,7 @@ await() {
 # Usage: block PAGE TEXT
 # Prints the page's first block of code that has this text.
 block() {
-  awk -v text="$2" '/^```/ { if (inside && index(code, text)) { printf "%s", code; found = 1; exit } inside = !inside; code = ""; next }
+  awk -v text="$2" '/^ *```/ { if (inside && index(code, text)) { printf "%s", code; found = 1; exit } inside = !inside; code = ""; next }
     { code = code $0 "\n" } END { if (!found) { print FILENAME " has no block with: " text >"/dev/stderr"; exit 1 } }' "docs/$1.md"
 }
 
