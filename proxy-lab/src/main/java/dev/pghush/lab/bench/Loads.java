@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -124,12 +125,16 @@ final class Loads {
         return psql(name, "notice", FLOOD, false, "select flood(" + FLOOD + ")");
     }
 
-    /** A reader with a small buffer that does nothing with the notices, so that the client's own work is left out. */
+    /** A reader that does nothing with the notices. It pauses between its reads, so the server need not wake it for each. */
     Load discardedFlood() {
         return Load.once("limit", "notice", port -> {
-            try (Wire reader = Wire.connectNarrow(port).send(Wire.startup(0)).ready()) {
+            byte[] buffer = new byte[4 << 20];
+            try (Wire reader = Wire.login(port)) {
                 long start = System.nanoTime();
-                reader.send(Frame.query("select flood(" + FLOOD + ")")).weigh('N');
+                reader.send(Frame.query("select flood(" + FLOOD + ")"), new Frame('X', ""));
+                while (reader.socket().getInputStream().read(buffer) >= 0) {
+                    LockSupport.parkNanos(2_000_000);
+                }
                 return new Load.Sample(FLOOD, FLOOD * 1e9 / (System.nanoTime() - start), Map.of());
             }
         });
@@ -198,7 +203,7 @@ final class Loads {
                     Child flood = client("psql", port, false, "-c", "select flood(2000000000)")) {
                 Machine.await("the flood", () -> floods() == 1);
                 for (int i = 0; i < nanos.length; i++) {
-                    java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
+                    LockSupport.parkNanos(1_000_000);
                     long start = System.nanoTime();
                     quiet.query("select 1");
                     nanos[i] = System.nanoTime() - start;
