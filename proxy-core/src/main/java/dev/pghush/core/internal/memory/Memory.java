@@ -37,9 +37,13 @@ public record Memory(long process, long heap) {
         return new Memory(Math.min(system.getTotalMemorySize(), maxRam()), heap);
     }
 
-    /** How many event loops to run: half of the cores, since a proxy usually shares them with what it serves. */
+    /**
+     * How many event loops to run: half of the cores, since a proxy usually shares them with what it serves. Two cores
+     * get two all the same, or every session would wait whenever the system gives the one loop's core to a backend.
+     */
     public int loops(int cores) {
-        return (int) Math.max(1, Math.min(Math.min(MAX_LOOPS, cores / 2), process / MEMORY_FOR_EACH_LOOP));
+        int wanted = Math.min(MAX_LOOPS, Math.max(cores / 2, Math.min(cores, 2)));
+        return (int) Math.max(1, Math.min(wanted, process / MEMORY_FOR_EACH_LOOP));
     }
 
     /** The size of the {@link Budget}. A wish, which is 0 if there is none, is met as far as the memory allows. */
