@@ -158,7 +158,7 @@ class PackageIT extends Rig {
             List<String> command = new ArrayList<>(words);
             command.add(0, launcher.toString());
             assertThat(new Child(command, logged).succeed())
-                    .contains((words.get(0).equals("exec") ? "exec.PrivateRoute" : "report.Report")
+                    .contains((words.get(0).equals("exec") ? "exec.PrivateRoute" : "cli.TopTable")
                             + " source: shared objects file");
         }
     }
