@@ -28,6 +28,9 @@ public record Memory(long process, long heap) {
 
     private static final int MAX_LOOPS = 8;
 
+    /** In less than this, two loops would each get smaller tables of statements and sites than one loop does. */
+    private static final long AMPLE_FOR_TWO_LOOPS = 512 * MIB;
+
     /** This process's. The JVM knows a container's limit, and {@code -XX:MaxRAM} can lower it. */
     public static Memory ofThisProcess() {
         long heap = Runtime.getRuntime().maxMemory();
@@ -39,10 +42,11 @@ public record Memory(long process, long heap) {
 
     /**
      * How many event loops to run: half of the cores, since a proxy usually shares them with what it serves. Two cores
-     * get two all the same, or every session would wait whenever the system gives the one loop's core to a backend.
+     * with ample memory get two, or every session would wait whenever the system gives the one loop's core to a backend.
      */
     public int loops(int cores) {
-        int wanted = Math.min(MAX_LOOPS, Math.max(cores / 2, Math.min(cores, 2)));
+        int least = process >= AMPLE_FOR_TWO_LOOPS ? Math.min(cores, 2) : 1;
+        int wanted = Math.min(MAX_LOOPS, Math.max(cores / 2, least));
         return (int) Math.max(1, Math.min(wanted, process / MEMORY_FOR_EACH_LOOP));
     }
 

@@ -13,6 +13,8 @@ class MemoryTest {
     void loopsFollowTheMemoryAsWellAsTheCores() {
         assertThat(POD.loops(32)).isEqualTo(3);
         assertThat(POD.loops(1)).isOne();
+        assertThat(POD.loops(2)).isOne();
+        assertThat(SERVER.loops(1)).isOne();
         assertThat(SERVER.loops(2)).isEqualTo(2);
         assertThat(SERVER.loops(5)).isEqualTo(2);
         assertThat(SERVER.loops(6)).isEqualTo(3);
