@@ -46,6 +46,7 @@ class ReleasedSitesTest {
         assertThat(rows).map(row -> row.counts().notices()).containsExactly(201L, 2L, 2L, 2L);
         assertThat(rows).allMatch(row -> row.counts().monthlyGb() == 0, "unprojected after a few seconds");
         assertThat(rows).noneMatch(row -> row.site().severalCallers());
+        assertThat(Offenders.of(Report.of(older())).offenders().get(0).siteId()).isEqualTo("7c801594600c1931");
     }
 
     @Test
